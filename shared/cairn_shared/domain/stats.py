@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 
 from cairn_shared.domain import times
 from cairn_shared.domain.categories import legend_order
@@ -45,22 +46,22 @@ def extended_stats(run: Run, before: StatsView, new: Sequence[Span]) -> StatsVie
 
 
 def self_time_by_category(spans: Sequence[Span]) -> dict[str, int]:
-    """Each span's duration, less the union of its children's intervals."""
-    children: dict[str | None, list[tuple[int, int]]] = defaultdict(list)
-    for span in spans:
-        children[span.parent_span_id].append((span.start_offset_ms, span.duration_ms))
+    """Each span's duration, less the union of its children's intervals. `spans` is in log order."""
+    children: dict[str | None, list[Span]] = defaultdict(list)
     totals: dict[str, int] = defaultdict(int)
-    for span in spans:
+    for span in reversed(spans):
+        children[span.parent_span_id].append(span)
         totals[span.category] += span.duration_ms
         if span.span_id in children:
             totals[span.category] -= _covered_ms(span, children[span.span_id])
     return totals
 
 
-def _covered_ms(parent: Span, intervals: list[tuple[int, int]]) -> int:
+def _covered_ms(parent: Span, children: list[Span]) -> int:
     covered, reached, limit = 0, parent.start_offset_ms, parent.end_offset_ms
-    for start, duration in sorted(intervals):
-        end = start + duration if start + duration < limit else limit
+    for child in sorted(children, key=attrgetter("start_offset_ms")):
+        start = child.start_offset_ms
+        end = start + child.duration_ms if start + child.duration_ms < limit else limit
         if end > reached:
             covered += end - (start if start > reached else reached)
             reached = end

@@ -5,23 +5,29 @@ from typing import Any
 
 from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 from fastapi import APIRouter, FastAPI
-from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
 from mangum import Mangum
-from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
-from starlette.requests import Request
-from starlette.responses import Response
+from starlette.types import ASGIApp
 
 from cairn_shared.http.context import RequestContext
 
 Handler = Callable[[dict[str, Any], Any], dict[str, Any]]
 
 
+class _App(FastAPI):
+    def build_middleware_stack(self) -> ASGIApp:
+        """Without FastAPI's layers for failures, as `RequestContext` answers them all."""
+        app: ASGIApp = AsyncExitStackMiddleware(self.router)
+        for layer, args, options in reversed(self.user_middleware):
+            app = layer(app, *args, **options)
+        return app
+
+
 def build_app(*routers: APIRouter, **options: Any) -> FastAPI:
-    return FastAPI(
+    return _App(
         routes=[route for router in routers for route in router.routes],
         middleware=[Middleware(RequestContext)],
-        exception_handlers={HTTPException: _pass_on, RequestValidationError: _pass_on},
         openapi_url=None,
         redirect_slashes=False,  # such a redirect would be built from the Host header
         telemetry={"tracing": False, "metrics": False, "logs": False},  # it would export paths, which hold ids
@@ -47,8 +53,3 @@ def count_failure(status: int) -> None:
         metrics = EphemeralMetrics(namespace="Cairn")
         metrics.add_metric(name, MetricUnit.Count, 1)
         metrics.flush_metrics()
-
-
-async def _pass_on(request: Request, error: Exception) -> Response:
-    """In place of FastAPI's own handlers, so that `RequestContext` answers every failure."""
-    raise error

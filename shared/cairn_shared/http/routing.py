@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from typing import Any
 
 import orjson
@@ -10,10 +10,13 @@ from fastapi import APIRouter
 from fastapi.routing import APIRoute
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.routing import Match
+from starlette.types import Scope
 
 from cairn_shared.domain.errors import invalid
 from cairn_shared.http.auth import signed_in
 from cairn_shared.http.body import BoundedRequest, media_type_of
+from cairn_shared.http.shortcut import Handler, with_shortcut
 from cairn_shared.http.threads import in_thread
 from cairn_shared.http.turns import turn
 
@@ -30,8 +33,12 @@ class Route(APIRoute):
     def needs_caller(self) -> bool:
         return any(dependency.call is signed_in for dependency in self.dependant.dependencies)
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle, needs_caller = super().get_route_handler(), self.needs_caller
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        """Most routes are tried in vain, and the pattern alone says so sooner."""
+        return super().matches(scope) if self.path_regex.match(scope["path"]) else (Match.NONE, {})
+
+    def get_route_handler(self) -> Handler:
+        handle, needs_caller = with_shortcut(self, super().get_route_handler()), self.needs_caller
 
         async def guarded(plain: Request) -> Response:
             request = BoundedRequest(plain.scope, plain.receive)

@@ -9,14 +9,14 @@ from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from psycopg_pool import ConnectionPool
 
 from cairn_shared import deadline
 from cairn_shared.domain.errors import Unavailable
 from cairn_shared.settings import Settings
+from cairn_shared.storage.connection import Connection as Connection
 from cairn_shared.storage.iam_token import iam_token
+from cairn_shared.storage.pool import Pool
 
-Connection = psycopg.Connection[tuple[Any, ...]]
 POOL_SIZE = 12
 _WAIT_FOR_CONNECTION_S = 5
 # Every query here has an index, and a plan cached while a table was empty would otherwise keep scanning it.
@@ -28,7 +28,7 @@ class Database:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._pools: dict[int, ConnectionPool[Connection]] = {}
+        self._pools: dict[int, Pool] = {}
         self._opening = threading.Lock()
 
     @contextmanager
@@ -40,7 +40,7 @@ class Database:
             try:
                 yield connection
             finally:
-                pool.putconn(connection)
+                pool.take_back(connection)
         except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
             if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
                 pool.drain()  # after a failover, these connections lead to what is now a replica
@@ -55,10 +55,10 @@ class Database:
         if pool := self._pools.pop(os.getpid(), None):
             pool.close()
 
-    def _pool(self) -> ConnectionPool[Connection]:
+    def _pool(self) -> Pool:
         with self._opening:
             if os.getpid() not in self._pools:
-                self._pools[os.getpid()] = ConnectionPool(
+                self._pools[os.getpid()] = Pool(
                     self._settings.database_url,
                     kwargs=lambda: connection_options(self._settings),
                     configure=_use_utc,
@@ -71,15 +71,15 @@ class Database:
                 )
             return self._pools[os.getpid()]
 
-    def _live_connection(self, pool: ConnectionPool[Connection]) -> Connection:
+    def _live_connection(self, pool: Pool) -> Connection:
         wait_s = min(_WAIT_FOR_CONNECTION_S, deadline.time_left())
         for _ in range(POOL_SIZE):
-            connection = pool.getconn(wait_s)
+            connection = pool.lend(wait_s)
             if self._is_ready(connection):
                 return connection
             connection.close()
             pool.putconn(connection)
-        return pool.getconn(wait_s)
+        return pool.lend(wait_s)
 
     def _is_ready(self, connection: Connection) -> bool:
         if not self._settings.on_lambda:

@@ -58,10 +58,9 @@ def lock_traces(db: Connection, owner_id: int, trace_ids: Collection[str]) -> di
     locks = sorted({int(trace_id, 16) % _TRACE_LOCKS_PER_USER for trace_id in trace_ids})
     # `+ 0` keeps the planner on the trace's index.
     query = f"{_SELECT} AND a.trace_id = %s AND a.owner_id + 0 = %s ORDER BY a.pk + 0 {_LOCK}"
-    with db.pipeline():  # one round trip, but statements of their own: only a new one sees what committed meanwhile
-        db.execute("SELECT pg_advisory_xact_lock(%s::integer, unnest(%s::integer[]))", (owner_id, array(locks)))
-        found = {trace_id: db.execute(query, (trace_id, owner_id)) for trace_id in trace_ids}
-    return {trace_id: [Run(*row) for row in rows] for trace_id, rows in found.items()}
+    # A statement of its own: only the next one sees what committed meanwhile.
+    db.execute("SELECT pg_advisory_xact_lock(%s::integer, unnest(%s::integer[]))", (owner_id, array(locks)))
+    return {trace_id: [Run(*row) for row in db.execute(query, (trace_id, owner_id))] for trace_id in trace_ids}
 
 
 def insert(db: Connection, run: Run, quiet_s: int, trace_id: str | None = None) -> None:

@@ -45,6 +45,7 @@ SIZE = (
     "(200 + octet_length(name) + coalesce(octet_length(diff), 0) + coalesce(octet_length(args), 0)"
     " + coalesce(octet_length(output), 0))"
 )
+_CHUNK_ROWS = 250
 # By itself, a typed COPY picks one that is written in Python.
 _BYTES_DUMPER = psycopg.adapters.get_dumper(bytes, PyFormat.BINARY)
 
@@ -72,7 +73,10 @@ def page_query(columns: str, rows: str, order: str) -> str:
                ORDER BY {order}"""
 
 
-def select(db: Connection, query: str, parameters: dict[str, Any]) -> list[Span]:
+def select(db: Connection, query: str, parameters: dict[str, Any], rows: int = 0) -> list[Span]:
+    """If many `rows` are expected, they are streamed: spans are made while PostgreSQL reads on."""
+    if rows > _CHUNK_ROWS:  # a streamed statement cannot be prepared
+        return list(starmap(Span, db.cursor().stream(query, parameters, binary=True, size=_CHUNK_ROWS)))
     return list(starmap(Span, db.execute(query, parameters, binary=True).fetchall()))
 
 

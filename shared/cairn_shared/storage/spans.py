@@ -58,13 +58,15 @@ def outline(db: Connection, run: Run, after: int = 0, until: int | None = None) 
     if not run.cursor:
         return []
     query = f"SELECT {_HEAD}, {OUTLINE} FROM spans WHERE {_IN_RANGE} ORDER BY position"
-    return span_rows.select(db, query, {"run": run.pk, "after": after, "until": until or run.cursor})
+    until = until or run.cursor
+    return span_rows.select(db, query, {"run": run.pk, "after": after, "until": until}, until - after)
 
 
 def page(db: Connection, run: Run, after: int, until: int, max_bytes: int) -> list[Span]:
     """With bodies, up to and including the span that passes `max_bytes`."""
     query = span_rows.page_query(f"{_HEAD}, {BODIES}", f"spans WHERE {_IN_RANGE}", "position")
-    return span_rows.select(db, query, {"run": run.pk, "after": after, "until": until, "max_bytes": max_bytes})
+    parameters = {"run": run.pk, "after": after, "until": until, "max_bytes": max_bytes}
+    return span_rows.select(db, query, parameters, until - after)
 
 
 def size(db: Connection, run: Run) -> int:
