@@ -6,13 +6,13 @@ from datetime import timedelta
 from typing import Any
 
 from cairn_shared.domain import times
+from cairn_shared.domain.compact_json import compact_json
 
 Json = dict[str, Any]
 
 
 def encode(value: object, *, ascii_only: bool = False) -> bytes:
-    """Compact JSON that keeps integers of any length, and half an emoji as its escape."""
-    return json.dumps(value, ensure_ascii=ascii_only, separators=(",", ":")).encode(errors="backslashreplace")
+    return json.dumps(value, separators=(",", ":")).encode() if ascii_only else compact_json(value)
 
 
 def without(fields: Json, *names: str) -> Json:

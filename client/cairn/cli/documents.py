@@ -82,6 +82,8 @@ def _from_file(path: Path) -> list[Json]:
 def _from_server(reference: str, *, mask: bool) -> Json:
     from cairn.download import read_document
 
+    if mask:
+        warm_masker()
     with located(reference) as (api, run_id):
         run, document = read_document(api, run_id)
     if run["status"] == "open":

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import accumulate
 
 import click
@@ -42,6 +43,7 @@ def shorten(text: str, width: int) -> str:
     return text[: sum(total < width for total in used)] + "…"
 
 
+@lru_cache(maxsize=4096)
 def _columns(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me", "Cf"):
         return 0

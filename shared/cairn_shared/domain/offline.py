@@ -16,6 +16,13 @@ from cairn_shared.domain.violations import validated
 
 def read_document(document: dict[str, Any]) -> RunView:
     """What `GET /v1/runs/{id}` would give, with every output whole. Raises `DomainError` as the server would."""
+    run, spans = place_document(document)
+    stats, tree = run_stats(run, spans), span_tree(spans, bodies=True)
+    return {**run_header(run, ""), "stats": stats, "cursor": len(spans), "bodies": True, "spans": tree}
+
+
+def place_document(document: dict[str, Any]) -> tuple[Run, list[Span]]:
+    """The run as it would be stored, and its spans in log order."""
     sent, now = validated(RunIn, document), times.now()
     started_at = sent.started_at or now
     spans = _placed(intake.to_spans(sent.spans), times.epoch_ms(started_at))
@@ -26,8 +33,7 @@ def read_document(document: dict[str, Any]) -> RunView:
         model=sent.model, timing=sent.timing, started_at=started_at, ended_at=sent.ended_at or started_at + last_end,
         token_count=sent.token_count,
     )  # fmt: skip
-    stats, tree = run_stats(run, spans), span_tree(spans, bodies=True)
-    return {**run_header(run, ""), "stats": stats, "cursor": len(spans), "bodies": True, "spans": tree}
+    return run, spans
 
 
 def _placed(spans: list[Span], started_ms: int) -> list[Span]:

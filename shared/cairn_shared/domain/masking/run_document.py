@@ -4,21 +4,17 @@ import base64
 import hashlib
 import json
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from cairn_shared.domain import limits
+from cairn_shared.domain.compact_json import compact_json
 from cairn_shared.domain.masking.images import is_image
 from cairn_shared.domain.masking.masker import Masker
 
 _RUN_TEXTS = ("title", "prompt", "model", "on_behalf_of")
 _SPAN_IDS = ("span_id", "parent_span_id")
 _SPAN_TEXTS = (*_SPAN_IDS, "category", "name", "tool", "output", "output_media_type", "diff")
-
-
-class _Field(NamedTuple):
-    owner: dict[str, Any]
-    key: str
-    content: bytes
+_Field = tuple[dict[str, Any], str, bytes]  # its owner, its key and its content
 
 
 def masked_span_id(span_id: str) -> str:
@@ -35,41 +31,37 @@ def mask_run_document(masker: Masker, document: dict[str, Any], *, keep_id: str 
     Values of the wrong type are left for the server to refuse.
     """
     spans = [span for key in ("spans", "in_flight") for span in _objects(document.get(key))]
-    texts = [*_texts(document, _RUN_TEXTS)]
-    for span in spans:
-        texts += [*_texts(span, _SPAN_TEXTS), *_encoded_output(span)]
-    args = [_Field(span, "args", _dump(span["args"])) for span in spans if span.get("args") is not None]
-    masked = masker.mask([f.content for f in texts], [f.content for f in args], links=True, keep_id=keep_id)
-    for field, content in zip(texts + args, masked.texts + masked.documents, strict=True):
-        if content is not field.content:
-            field.owner[field.key] = _masked_value(field, content)
+    texts = [*_texts([document], _RUN_TEXTS), *_texts(spans, _SPAN_TEXTS), *_encoded_outputs(spans)]
+    args = [(span, "args", compact_json(span["args"])) for span in spans if span.get("args") is not None]
+    masked = masker.mask([each for _, _, each in texts], [each for _, _, each in args], links=True, keep_id=keep_id)
+    for (owner, key, before), after in zip(texts + args, masked.texts + masked.documents, strict=True):
+        if after is not before:
+            owner[key] = _masked_value(key, before, after)
     return masked.count
 
 
-def _masked_value(field: _Field, content: bytes) -> object:
-    if field.key == "args":
-        return json.loads(content)
-    if field.key == "output_base64":
-        return base64.b64encode(content).decode()
-    if field.key in _SPAN_IDS:
-        return masked_span_id(_decode(field.content))
-    return _decode(content)[: limits.MAX_CHARS.get(field.key)]  # the marker can be longer than the secret
+def _masked_value(key: str, before: bytes, after: bytes) -> object:
+    if key == "args":
+        return json.loads(after)
+    if key == "output_base64":
+        return base64.b64encode(after).decode()
+    if key in _SPAN_IDS:
+        return masked_span_id(_decode(before))
+    return _decode(after)[: limits.MAX_CHARS.get(key)]  # the marker can be longer than the secret
 
 
-def _encoded_output(span: dict[str, Any]) -> Iterator[_Field]:
-    for field in _texts(span, ("output_base64",)):
+def _encoded_outputs(spans: list[dict[str, Any]]) -> Iterator[_Field]:
+    for span, key, encoded in _texts(spans, ("output_base64",)):
         try:
-            output = base64.b64decode(field.content)
+            output = base64.b64decode(encoded)
         except ValueError:  # the server will refuse it, but it would have left the machine by then
-            output = field.content
+            output = encoded
         if not is_image(str(span.get("output_media_type")), output):
-            yield field._replace(content=output)
+            yield span, key, output
 
 
-def _texts(owner: dict[str, Any], keys: tuple[str, ...]) -> Iterator[_Field]:
-    for key in keys:
-        if isinstance(value := owner.get(key), str):
-            yield _Field(owner, key, _encode(value))
+def _texts(owners: list[dict[str, Any]], keys: tuple[str, ...]) -> list[_Field]:
+    return [(owner, key, _encode(text)) for owner in owners for key in keys if isinstance(text := owner.get(key), str)]
 
 
 def _objects(value: object) -> list[dict[str, Any]]:
@@ -82,8 +74,3 @@ def _encode(text: str) -> bytes:
 
 def _decode(content: bytes) -> str:
     return content.decode(errors="surrogatepass")
-
-
-def _dump(value: object) -> bytes:
-    # Not orjson, which refuses integers past 64 bits and half an emoji.
-    return _encode(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
