@@ -1,25 +1,31 @@
 """The only writes that change what a closed run or an artifact says."""
 
 from collections.abc import Sequence
-from operator import attrgetter
 
 from cairn_shared.domain.artifact import Body
 from cairn_shared.domain.span import Span
 from cairn_shared.domain.span_masking import RunTexts
 from cairn_shared.storage.database import Connection
+from cairn_shared.storage.span_rows import CONTENT_TYPES
 
 _SPAN_TEXTS = (
     "category", "name", "tool", "response_id", "diff", "args", "output", "output_sha256", "output_size",
     "output_media_type",
 )  # fmt: skip
-_texts_of = attrgetter(*_SPAN_TEXTS)
 
 
 def save_spans(db: Connection, run_pk: int, spans: Sequence[Span]) -> None:
-    db.cursor().executemany(
-        f"UPDATE spans SET {', '.join(f'{name} = %s' for name in _SPAN_TEXTS)} WHERE run_pk = %s AND position = %s",
-        [(*_texts_of(span), run_pk, span.position) for span in spans],
-    )
+    """`spans` is in log order. Its range is named too, so that no plan walks the whole run."""
+    if not spans:
+        return
+    columns = ", ".join(f"%b::{CONTENT_TYPES[name]}[]" for name in _SPAN_TEXTS)
+    db.execute(
+        f"""UPDATE spans SET {", ".join(f"{name} = new.{name}" for name in _SPAN_TEXTS)}
+            FROM unnest(%b::int4[], {columns}) AS new (position, {", ".join(_SPAN_TEXTS)})
+            WHERE run_pk = %s AND spans.position = new.position AND spans.position BETWEEN %s AND %s""",
+        (*([getattr(span, name) for span in spans] for name in ("position", *_SPAN_TEXTS)),
+         run_pk, spans[0].position, spans[-1].position),
+    )  # fmt: skip
 
 
 def save_run_texts(db: Connection, pk: int, texts: RunTexts) -> None:
