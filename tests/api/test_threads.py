@@ -6,10 +6,12 @@ import gc
 import threading
 import weakref
 from contextvars import ContextVar
+from types import SimpleNamespace
 
 import pytest
 
-from cairn_shared.http import threads
+from cairn_shared.domain.errors import NotFound
+from cairn_shared.http import context, threads
 from cairn_shared.http.threads import in_thread
 
 
@@ -76,3 +78,29 @@ def test_work_that_failed_lets_go_of_its_arguments_without_a_collection():
         assert asyncio.run(call()) <= 3
     finally:
         gc.enable()
+
+
+def test_a_refused_request_leaves_nothing_for_the_collector(monkeypatch):
+    monkeypatch.setattr(context, "current_backend", lambda: SimpleNamespace(settings=SimpleNamespace(public_url=None)))
+    monkeypatch.setattr(context, "logger", SimpleNamespace(info=lambda *_, **__: None))
+    errors, statuses = weakref.WeakSet(), []
+
+    def refuse():
+        errors.add(error := NotFound())
+        raise error
+
+    async def send(message):
+        statuses.append(message.get("status"))
+
+    async def call():
+        app = context.RequestContext(lambda *_: in_thread(refuse))
+        for _ in range(50):
+            await app({"type": "http", "method": "GET"}, None, send)
+        return len(errors)
+
+    gc.disable()
+    try:
+        assert asyncio.run(call()) <= 3
+    finally:
+        gc.enable()
+    assert statuses.count(404) == 50

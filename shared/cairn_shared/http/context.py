@@ -57,6 +57,7 @@ def _let_go(error: BaseException | None) -> None:
     """A failure and its frames refer to each other. They would keep the request's body until the next collection."""
     while error:
         traceback.clear_frames(error.__traceback__)
+        error.__traceback__ = None  # it also leads to the frame that caught it, which still runs
         error = error.__context__
 
 
