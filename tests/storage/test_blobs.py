@@ -1,5 +1,7 @@
 """One suite for both blob stores."""
 
+import os
+
 import pytest
 
 from cairn_shared.storage.blobs import BlobStoreFailed
@@ -54,3 +56,11 @@ def test_a_batch_that_fails_leaves_no_draft_in_the_folder(tmp_path):
     with pytest.raises(BlobStoreFailed):
         store.put({"uploads/a": b"a", "blobs/b": b"b"})
     assert [path.name for path in tmp_path.rglob("*")] == ["blobs"]
+
+
+def test_a_folder_stores_all_of_a_blob_that_the_disk_takes_in_pieces(tmp_path, monkeypatch):
+    store, write = FolderBlobs(tmp_path), os.write
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "write", lambda descriptor, data: write(descriptor, data[:3]))
+        store.put({"blobs/abc": b"0123456789"})
+    assert store.get("blobs/abc") == b"0123456789"

@@ -31,7 +31,7 @@ def create_artifact(backend: Backend, caller: Caller, sent: ArtifactIn) -> Writt
     )  # fmt: skip
     with transaction_with_blobs(backend, masked.blobs) as (db, blob_writes):
         artifacts.insert(db, artifact, masked.body)
-        blob_writes.keep(db, artifact.pk, masked.blobs)
+        blob_writes.keep(artifact, masked.blobs)
         return {**artifact_view(backend, db, caller, artifact), "masked": masked.masked}
 
 

@@ -5,6 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 
 from cairn_shared import deadline
+from cairn_shared.domain.artifact import Artifact
 from cairn_shared.domain.errors import Unavailable
 from cairn_shared.services.backend import Backend
 from cairn_shared.storage import blob_refs
@@ -18,8 +19,9 @@ class BlobWrites:
     def __init__(self, backend: Backend, blobs: Mapping[str, bytes], claims: dict[str, int]) -> None:
         self._backend, self._blobs, self._claims = backend, blobs, claims
         self._puts: dict[str, Future[None]] = {}
+        self._users: list[tuple[Artifact, list[int]]] = []  # each with the claims that become its references
 
-    def keep(self, db: Connection, artifact_pk: int, hashes: Iterable[str | None]) -> None:
+    def keep(self, artifact: Artifact, hashes: Iterable[str | None]) -> None:
         """Start storing these for the artifact, beside the rest of the transaction. Call it once all is valid."""
         wanted = {sha256 for sha256 in hashes if sha256 is not None}
         if not wanted:  # a function that stores none need not load boto3
@@ -29,9 +31,11 @@ class BlobWrites:
             batch = new[first : first + store.batch_size]
             put = blob_threads.submit(store.put, {blob_key(sha256): self._blobs[sha256] for sha256 in batch})
             self._puts |= dict.fromkeys(batch, put)
-        blob_refs.attach(db, [self._claims[sha256] for sha256 in wanted], artifact_pk)
+        self._users.append((artifact, [self._claims[sha256] for sha256 in wanted]))
 
     def finish(self, db: Connection) -> None:
+        for artifact, claims in self._users:  # now, while the bytes are still on their way
+            blob_refs.attach(db, claims, artifact.pk)
         done, unfinished = wait(self._puts.values(), deadline.time_left() / 2)
         for put in done:
             put.result()

@@ -60,7 +60,7 @@ def store(backend: Backend, db: Connection, blob_writes: BlobWrites, run: Run, p
         raise misfit.within(spans=page.spans, in_flight=page.in_flight) from None
     _link_produced(db, run, page, finishing)
 
-    blob_writes.keep(db, run.pk, (span.output_sha256 for span in new))
+    blob_writes.keep(run, (span.output_sha256 for span in new))
     planned.write(db, run)
     if page.parts.joined:
         uploads.mark_used(db, page.parts.joined, run.pk)

@@ -94,6 +94,7 @@ class _TraceWriter:
         return run
 
     def _add(self, run: Run, new: list[Span]) -> None:
+        self.blob_writes.keep(run, (span.output_sha256 for span in new))  # first: nothing below refuses a span
         is_earliest = new[0].start_offset_ms < run.started_ms
         if self._take_texts(run, is_earliest) and run.pk:
             runs.save_texts(self.db, run)
@@ -107,7 +108,6 @@ class _TraceWriter:
 
         planned = growth.plan(self.db, run, new, self._known[-1], repair=True)
         self._save(run)
-        self.blob_writes.keep(self.db, run.pk, (span.output_sha256 for span in new))
         planned.write(self.db, run)
 
     def _save(self, run: Run) -> None:

@@ -37,7 +37,8 @@ def settle(db: Connection, run: Run, placed: Sequence[Span]) -> None:
     db.execute(
         f"""INSERT INTO spans (run_pk, parent_span_id, start_offset_ms, depth, seq, position, ends_siblings, {CONTENT})
             SELECT p.run_pk, place.parent_span_id, p.start_ms - %s, depth, seq, position, ends_siblings, {content}
-            FROM unnest(%s::text[], %s::text[], %s::int8[], %s::int4[], %s::int4[], %s::int4[], %s::bool[])
+            FROM (SELECT unnest(%s::text[]), unnest(%s::text[]), unnest(%s::int8[]), unnest(%s::int4[]),
+                         unnest(%s::int4[]), unnest(%s::int4[]), unnest(%s::bool[]))
                      AS place ({", ".join(_PLACE)}, ends_siblings),
                  LATERAL (SELECT * FROM pending_spans WHERE run_pk = %s AND span_id = place.span_id LIMIT 1) AS p""",
         (run.started_ms, *map(array, places), run.pk),
@@ -55,11 +56,13 @@ def outline(db: Connection, run: Run) -> list[Span]:
     """In the order they were sent, with only what placing them takes: ids and times."""
     query = """SELECT span_id, parent_span_id, '', '', NULL, start_ms - %(origin)s, duration_ms
                FROM pending_spans WHERE run_pk = %(run)s ORDER BY revision"""
-    return _select(db, run, query)
+    return _select(db, run, query, run.pending_count)
 
 
 def any_under(db: Connection, run: Run, parent_ids: Collection[str]) -> bool:
-    query = "SELECT FROM pending_spans WHERE run_pk = %s AND parent_span_id IN (SELECT unnest(%s::text[])) LIMIT 1"
+    # `IS TRUE` keeps the planner from making it a join, which would read every row before it answers.
+    query = """SELECT FROM pending_spans
+               WHERE run_pk = %s AND (parent_span_id IN (SELECT unnest(%s::text[]))) IS TRUE LIMIT 1"""
     return bool(run.pending_count) and db.execute(query, (run.pk, array(parent_ids))).rowcount == 1
 
 
@@ -70,7 +73,7 @@ def page(db: Connection, run: Run, after: int, max_bytes: int) -> list[Span]:
     return _select(db, run, query, after=after, until=run.pending_revision, max_bytes=max_bytes)
 
 
-def _select(db: Connection, run: Run, query: str, **parameters: object) -> list[Span]:
+def _select(db: Connection, run: Run, query: str, rows: int = 0, /, **parameters: object) -> list[Span]:
     if not run.pending_count:
         return []
-    return span_rows.select(db, query, {"run": run.pk, "origin": run.started_ms} | parameters)
+    return span_rows.select(db, query, {"run": run.pk, "origin": run.started_ms} | parameters, rows)

@@ -1,6 +1,6 @@
 """What the GenAI conventions and OpenInference call each thing."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from cairn_shared.domain.errors import Invalid
@@ -59,9 +59,7 @@ def keys_of(attributes: Attributes) -> Keys:
 
 @lru_cache(maxsize=256)  # an exporter's spans come in a few shapes
 def _keys_among(present: frozenset[str]) -> Keys:
-    def first_of(keys: tuple[str, ...]) -> str | None:
-        return next((key for key in keys if key in present), None)
-
+    first_of = partial(first, dict.fromkeys(present, True))
     likely = (name for name, keys in ({"tool": set(TOOL)} | _CATEGORY_BY_ATTRIBUTE).items() if keys & present)
     return Keys(
         kinds=tuple(key for key in _KINDS if key in present),
