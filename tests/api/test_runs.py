@@ -9,6 +9,7 @@ import pytest
 
 from cairn_shared.domain.ids import new_id
 from tests.api.runs import STARTED_AT, append, close, create, failure, log, ok, read, shape, span
+from tests.api.sharing import scoped_client
 
 REVIEW = [
     span("think", 0, 2_000, category="reason", output="Look at the lock file."),
@@ -130,6 +131,19 @@ def test_an_idempotency_key_makes_one_run_even_in_a_race(server, owner, other):
     assert len(ids) == 1
     assert failure(send(owner, "another body"), 409) == "idempotency_key_reused"
     assert ok(send(other), 201)["id"] not in ids
+
+
+def test_a_repeated_key_gives_a_replaced_link_only_to_a_token_that_can_read(server, owner):
+    def send(client):
+        return client.post("/v1/runs", json={"title": "rotated"}, headers={"Idempotency-Key": "before-rotation"})
+
+    writer = scoped_client(server, "owner", "write")
+    first = ok(send(writer), 201)["id"]
+    assert ok(send(writer), 201)["id"] == first
+    replaced = ok(owner.post(f"/v1/artifacts/{first}/rotate"))["id"]
+    assert failure(refused := send(writer), 409) == "idempotency_key_reused"
+    assert replaced not in refused.text
+    assert ok(send(owner), 201)["id"] == replaced
 
 
 def test_racing_appends_leave_no_gap(server, owner):

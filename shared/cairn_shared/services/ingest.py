@@ -65,7 +65,7 @@ def _create(backend: Backend, caller: Caller, sent: RunIn, attempt: idempotency.
 
     with transaction_with_blobs(backend, page.blobs) as (db, blob_writes):
         runs.insert(db, run, backend.settings.quiet_s)
-        if attempt and not idempotency.record(db, attempt, run.pk, page.masked):
+        if attempt and not idempotency.record(db, attempt, run, page.masked):
             raise _KeyTaken
         if sent.continues:
             _continue(db, caller, sent.continues, run)
@@ -91,6 +91,8 @@ def _replay(backend: Backend, caller: Caller, attempt: idempotency.Attempt) -> W
             raise Conflict("This Idempotency-Key was used with another body.", "idempotency_key_reused")
         if (run := runs.find_by_pk(db, outcome.run_pk)) is None:
             raise Conflict("This Idempotency-Key made a run that has expired.", "idempotency_key_reused")
+        if run.id != outcome.run_id and not run.is_readable_as_owner(caller):
+            raise Conflict("This Idempotency-Key made a run whose link was since replaced.", "idempotency_key_reused")
         return {**summary(backend, db, caller, run, spans.outline(db, run)), "masked": outcome.masked}
 
 
