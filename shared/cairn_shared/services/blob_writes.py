@@ -19,7 +19,8 @@ class BlobWrites:
     def __init__(self, backend: Backend, blobs: Mapping[str, bytes], claims: dict[str, int]) -> None:
         self._backend, self._blobs, self._claims = backend, blobs, claims
         self._puts: dict[str, Future[None]] = {}
-        self._users: list[tuple[Artifact, list[int]]] = []  # each with the claims that become its references
+        # Each artifact, which may not have its `pk` yet, with the claims that become its references.
+        self._kept: list[tuple[Artifact, list[int]]] = []
 
     def keep(self, artifact: Artifact, hashes: Iterable[str | None]) -> None:
         """Start storing these for the artifact, beside the rest of the transaction. Call it once all is valid."""
@@ -31,10 +32,10 @@ class BlobWrites:
             batch = new[first : first + store.batch_size]
             put = blob_threads.submit(store.put, {blob_key(sha256): self._blobs[sha256] for sha256 in batch})
             self._puts |= dict.fromkeys(batch, put)
-        self._users.append((artifact, [self._claims[sha256] for sha256 in wanted]))
+        self._kept.append((artifact, [self._claims[sha256] for sha256 in wanted]))
 
     def finish(self, db: Connection) -> None:
-        for artifact, claims in self._users:  # now, while the bytes are still on their way
+        for artifact, claims in self._kept:  # now, while the bytes are still on their way
             blob_refs.attach(db, claims, artifact.pk)
         done, unfinished = wait(self._puts.values(), deadline.time_left() / 2)
         for put in done:

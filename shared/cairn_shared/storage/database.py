@@ -40,7 +40,7 @@ class Database:
             try:
                 yield connection
             finally:
-                pool.take_back(connection)
+                pool.putconn(connection)
         except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
             if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
                 pool.drain()  # after a failover, these connections lead to what is now a replica
@@ -67,19 +67,18 @@ class Database:
                     max_idle=60,
                     reconnect_timeout=2,  # a longer back-off would outlast the outage; the next request tries again
                     num_workers=2,
-                    open=True,
                 )
             return self._pools[os.getpid()]
 
     def _live_connection(self, pool: Pool) -> Connection:
         wait_s = min(_WAIT_FOR_CONNECTION_S, deadline.time_left())
         for _ in range(POOL_SIZE):
-            connection = pool.lend(wait_s)
+            connection = pool.getconn(wait_s)
             if self._is_ready(connection):
                 return connection
             connection.close()
             pool.putconn(connection)
-        return pool.lend(wait_s)
+        return pool.getconn(wait_s)
 
     def _is_ready(self, connection: Connection) -> bool:
         if not self._settings.on_lambda:
