@@ -18,7 +18,8 @@ _OWN_TYPES = {
     "position": "int4",
     "ends_siblings": "bool",
 }
-_IN_RANGE = "run_pk = %(run)s AND position > %(after)s AND position <= %(until)s"
+# In subqueries the planner cannot see the values. If it could, it would plan anew each time, and find the same plan.
+_IN_RANGE = "run_pk = (SELECT %(run)s) AND position > (SELECT %(after)s) AND position <= (SELECT %(until)s)"
 
 
 def insert(db: Connection, run: Run, spans: Sequence[Span]) -> None:
