@@ -12,6 +12,7 @@ from cairn_shared.domain.limits import MAX_ARGS_DEPTH
 # An escaped backslash and a whole pair are matched too, so that neither is taken for a lone half.
 _ESCAPES = re.compile(rb"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
 _ANY_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+_ALWAYS_FIT = frozenset((str, int, bool, type(None)))
 
 
 def without_lone_surrogates(document: bytes) -> bytes:
@@ -30,6 +31,8 @@ def parse_json(document: bytes) -> Any:
 def encode_args(args: Any) -> bytes:
     """Raises ValueError for what a reader could not be given back."""
     encoded = to_json(args)
+    if type(args) is dict and _ALWAYS_FIT.issuperset(map(type, args.values())):  # as most are
+        return encoded
     if encoded.count(b"[") + encoded.count(b"{") > MAX_ARGS_DEPTH and _is_too_deep(args):
         raise ValueError(f"must be at most {MAX_ARGS_DEPTH} levels deep")
     if encoded.find(b"Infinity") >= 0 or encoded.find(b"NaN") >= 0:  # for bytes, `in` is slower

@@ -74,19 +74,21 @@ class Masker:
         """
         items, origin = [*texts, *documents], self._origin if links else None
 
-        def mask_every(step: int, first: int) -> int:
+        def mask_range(first: int, stop: int) -> int:
             count = 0
-            for index in (first + step * suspect for suspect in self._suspects(items[first::step])):
+            for index in (first + suspect for suspect in self._suspects(items[first:stop])):
                 replace = redact if index < len(texts) else redact_json
                 items[index], replaced = self._mask_one(items[index], replace, origin, keep_id)
                 count += replaced
             return count
 
-        if self._helper and sum(map(len, items)) > _SHARED_BYTES:
-            odd = self._helper.submit(copy_context().run, mask_every, 2, 1)
-            count = mask_every(2, 0) + (mask_every(2, 1) if odd.cancel() else odd.result())
+        ends = [0, *accumulate(map(len, items))]
+        if self._helper and ends[-1] > _SHARED_BYTES:
+            middle = bisect_right(ends, ends[-1] // 2)
+            front = self._helper.submit(copy_context().run, mask_range, 0, middle)
+            count = mask_range(middle, len(items)) + (mask_range(0, middle) if front.cancel() else front.result())
         else:
-            count = mask_every(1, 0)
+            count = mask_range(0, len(items))
         return Masked(items[: len(texts)], items[len(texts) :], count)
 
     def _suspects(self, items: list[bytes]) -> set[int]:
