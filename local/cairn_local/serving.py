@@ -16,6 +16,7 @@ from cairn_local import environment
 from cairn_local.data_folder import DataFolder
 from cairn_local.postgres import Postgres
 from cairn_local.supervisor import Supervisor, listen
+from cairn_shared import cores
 
 if TYPE_CHECKING:
     import uvicorn
@@ -29,7 +30,7 @@ def serve(
     data: DataFolder, host: str, port: int, public_url: str | None, workers: int | None, files: Sequence[Path]
 ) -> None:
     environment.exit_on_signals(0)
-    workers = workers or min(_cores(), MOST_DEFAULT_WORKERS)
+    workers = workers or min(cores.count(), MOST_DEFAULT_WORKERS)
     if sys.stderr.isatty():  # a person is reading: show problems, not a line for each request
         os.environ.setdefault("POWERTOOLS_LOG_LEVEL", "WARNING")
     given = " ".join(filter(os.environ.get, environment.ELSEWHERE))
@@ -89,10 +90,6 @@ def _revive(postgres: Postgres) -> None:
             postgres.start()
         except (CairnError, OSError) as error:
             click.echo(error, err=True)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _address_of(listener: socket.socket) -> str:

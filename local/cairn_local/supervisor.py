@@ -21,6 +21,7 @@ from multiprocessing.process import BaseProcess
 import click
 
 from cairn.errors import CairnError
+from cairn_shared import cores
 
 TICK_S = 0.25
 STOP_TIMEOUT_S = 6
@@ -48,6 +49,7 @@ def listen(host: str, port: int) -> socket.socket:
 class Child:
     process: BaseProcess
     channel: socket.socket
+    number: int
     connections: int = 0
 
 
@@ -108,13 +110,16 @@ class Supervisor:
 
     def _start_worker(self) -> None:
         ours, theirs = socket.socketpair()
+        number = min(set(range(self.workers)) - {child.number for child in self.children})
 
         def work() -> None:
             ours.close()
+            if self.workers == cores.count():  # with any other number, the system spreads them better
+                cores.keep_to_one(number)
             self.work(theirs)
 
         with theirs:
-            child = Child(self.fork(work), ours)
+            child = Child(self.fork(work), ours, number)
         ours.setblocking(False)
         self.children.append(child)
         self.selector.register(ours, selectors.EVENT_READ, child)

@@ -8,6 +8,7 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -160,6 +161,27 @@ def test_connections_spread_evenly_and_a_dead_worker_is_replaced(start_server, s
     assert connections_by_worker(server) == [2, 2]
     assert server.blob_bytes() == [f"audit the repo{runs.OUTPUT}".encode()]
     assert not (server.data / "blobs").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps a thread to a core")
+def test_with_a_worker_for_each_core_each_has_its_own_and_blobs_are_written_on_any(start_server):
+    allowed = os.sched_getaffinity(0)
+    cores = sorted(allowed)[:2]
+    os.sched_setaffinity(0, cores)
+    try:
+        server, crowded = start_server(CAIRN_WORKERS=len(cores)), start_server(CAIRN_WORKERS=3)
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+    def places(of):
+        return sorted(worker.cpu_affinity() for worker in of.processes()[1:])
+
+    wait_for(lambda: places(crowded) == [cores] * 3 and places(server) == [[core] for core in cores])
+    server.processes()[1].kill()
+    wait_for(lambda: "Starting another" in server.log() and places(server) == [[core] for core in cores])
+    runs.create(server.client("author"))
+    threads = [thread.id for worker in server.processes()[1:] for thread in worker.threads()]
+    assert set(cores) in map(os.sched_getaffinity, threads)
 
 
 def test_it_listens_on_loopback_only(local_server):

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 
-from cairn_shared import deadline
+from cairn_shared import cores, deadline
 from cairn_shared.domain.errors import Unavailable
 from cairn_shared.domain.masking import Masker
 from cairn_shared.settings import Settings, SettingsError
@@ -31,9 +31,8 @@ class Backend:
 
     @cached_property
     def masker(self) -> Masker:
-        return Masker(
-            self.origin, check_time=deadline.check, helper=ThreadPoolExecutor(1, thread_name_prefix="masking")
-        )
+        helper = ThreadPoolExecutor(1, "masking", cores.use_any)
+        return Masker(self.origin, check_time=deadline.check, helper=helper)
 
     @cached_property
     def blobs(self) -> BlobStore:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 
-from cairn_shared import deadline
+from cairn_shared import cores, deadline
 from cairn_shared.domain.artifact import Artifact
 from cairn_shared.domain.errors import Unavailable
 from cairn_shared.services.backend import Backend
@@ -12,7 +12,7 @@ from cairn_shared.storage import blob_refs
 from cairn_shared.storage.blobs import BlobStoreFailed, blob_key
 from cairn_shared.storage.database import Connection
 
-blob_threads = ThreadPoolExecutor(16, thread_name_prefix="blobs")  # starts no thread until it is used
+blob_threads = ThreadPoolExecutor(16, "blobs", cores.use_any)  # starts no thread until it is used
 
 
 class BlobWrites:
