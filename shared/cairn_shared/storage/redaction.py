@@ -22,7 +22,8 @@ def save_spans(db: Connection, run_pk: int, spans: Sequence[Span]) -> None:
     db.execute(
         f"""UPDATE spans SET {", ".join(f"{name} = new.{name}" for name in _SPAN_TEXTS)}
             FROM unnest(%b::int4[], {columns}) AS new (position, {", ".join(_SPAN_TEXTS)})
-            WHERE run_pk = %s AND spans.position = new.position AND spans.position BETWEEN %s AND %s""",
+            WHERE run_pk = %s AND spans.position = new.position
+              AND spans.position > 0 AND spans.position BETWEEN %s AND %s""",
         (*([getattr(span, name) for span in spans] for name in ("position", *_SPAN_TEXTS)),
          run_pk, spans[0].position, spans[-1].position),
     )  # fmt: skip

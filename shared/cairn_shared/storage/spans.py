@@ -19,7 +19,9 @@ _OWN_TYPES = {
     "ends_siblings": "bool",
 }
 # In subqueries the planner cannot see the values. If it could, it would plan anew each time, and find the same plan.
-_IN_RANGE = "run_pk = (SELECT %(run)s) AND position > (SELECT %(after)s) AND position <= (SELECT %(until)s)"
+# `position > 0` is the condition of the log's index.
+_IN_RANGE = """run_pk = (SELECT %(run)s) AND position > 0
+               AND position > (SELECT %(after)s) AND position <= (SELECT %(until)s)"""
 
 
 def insert(db: Connection, run: Run, spans: Sequence[Span]) -> None:
