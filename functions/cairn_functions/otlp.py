@@ -1,8 +1,6 @@
 """Takes traces from OpenTelemetry exporters, over OTLP/HTTP."""
 
-from collections.abc import Callable, Coroutine
 from dataclasses import replace
-from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
@@ -23,6 +21,7 @@ from cairn_shared.http.auth import SignedIn
 from cairn_shared.http.body import media_type_of, read_body
 from cairn_shared.http.failures import error_body
 from cairn_shared.http.routing import Route, json_response, raw_body
+from cairn_shared.http.shortcut import Handler
 from cairn_shared.http.threads import in_thread
 from cairn_shared.http.turns import turn
 from cairn_shared.services.backend import current_backend
@@ -44,7 +43,7 @@ _GRPC_INTERNAL = 13
 class OtlpRoute(Route):
     """OTLP wants every failure, a refused token included, as a `Status` in the request's own encoding."""
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+    def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
 
         async def with_status_bodies(request: Request) -> Response:
