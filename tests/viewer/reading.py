@@ -1,5 +1,6 @@
 """Short ways to find things on the run page, and the run that most viewer tests read."""
 
+import contextlib
 import functools
 from pathlib import Path
 
@@ -24,6 +25,13 @@ AUDIT = [
     span("notes", 17_000, 1_000, category="write", name="write NOTES.md", tool="write", diff=NOTES),
     span("answer", 18_000, 2_000, category="reason", name="One vulnerability, now fixed.", output=ANSWER),
 ]
+
+_IN_SIGHT = """([highlight, text]) => {
+  const [range] = CSS.highlights.get(highlight) ?? [];
+  const box = range?.getBoundingClientRect();
+  const onTop = box && document.elementFromPoint(box.x + 2, box.y + 4);
+  return String(range) === text && range.startContainer.parentElement.contains(onTop);
+}"""
 
 
 def many(count, first=0, **fields):
@@ -90,3 +98,22 @@ def axe_violations(page):
         page.evaluate(_axe_source())
     found = page.evaluate("async () => (await axe.run({resultTypes: ['violations']})).violations")
     return [(each["id"], node["html"][:150], node["failureSummary"]) for each in found for node in each["nodes"]]
+
+
+def expect_in_sight(page, highlight, text):
+    """Wait until the text that has this highlight is scrolled into sight, with nothing over it."""
+    page.wait_for_function(_IN_SIGHT, arg=[highlight, text])
+
+
+@contextlib.contextmanager
+def held(page, pattern):
+    """Keep back the answers to some requests, until one has been asked for and the block has ended."""
+    waiting = []
+    page.route(pattern, lambda route: waiting.append(route))
+    yield
+    while not waiting:
+        next_frames(page)
+    next_frames(page)
+    page.route(pattern, lambda route: route.continue_())
+    for route in waiting:
+        route.continue_()

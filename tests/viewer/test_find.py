@@ -3,14 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.api.runs import span
-from tests.viewer.reading import AUDIT, BUMP, button, event, field, many, row
-
-HIT_IN_SIGHT = """(text) => {
-  const [hit] = CSS.highlights.get("current-hit") ?? [];
-  const box = hit?.getBoundingClientRect();
-  const onTop = box && document.elementFromPoint(box.x + 2, box.y + 4);
-  return String(hit) === text && hit.startContainer.parentElement.contains(onTop);
-}"""
+from tests.viewer.reading import AUDIT, BUMP, button, event, expect_in_sight, field, many, row
 
 
 def test_search_goes_through_every_kind_of_field(page, show):
@@ -27,7 +20,7 @@ def test_search_goes_through_every_kind_of_field(page, show):
     status = page.locator(".search-hit [role=status]")
     for number, text in enumerate(["needle", "Needle", "nEEdle", "NEEDLE"], 1):
         expect(status).to_have_text(f"{number} of 4")
-        page.wait_for_function(HIT_IN_SIGHT, arg=text)
+        expect_in_sight(page, "current-hit", text)
         expect(page.locator(".search-hit mark")).to_have_text(text)
         page.keyboard.press("Enter")
     expect(status).to_have_text("1 of 4")

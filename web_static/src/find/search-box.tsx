@@ -1,5 +1,5 @@
 import "./find.css";
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { count } from "../lib/format";
 import { withoutEscapes } from "../render/escapes";
 import { Icon } from "../ui/icon";
@@ -56,7 +56,7 @@ export function SearchHit({ search }: { search: Search }) {
     search.current.value,
     search.error.value,
   ];
-  useEffect(() => {
+  useLayoutEffect(() => {
     const stream = document.querySelector(".stream");
     return query && stream ? markHits(stream, query, match) : undefined;
   }, [query, match]);

@@ -149,7 +149,8 @@ export class ListWindow<T extends Item> {
   /** Anchors on the first item that starts inside the viewport, so that one half above it grows upwards. */
   #anchorAt(top: number): void {
     let index = this.#indexAt(top);
-    if (this.offset(index) < top && this.offset(index + 1) < top + this.#viewport / 2) index++;
+    const isMostlyPassed = this.offset(index) < top && this.offset(index + 1) < top + this.#viewport / 2;
+    if (isMostlyPassed && index + 1 < this.#items.length) index++;
     const item = this.#items[index];
     this.#anchor = item ? { id: item.id, below: this.offset(index) - top } : null;
   }

@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useReducer, useRef } from "preact/hooks";
 import { clamp } from "../lib/format";
 import type { Item, ListWindow, Range } from "./list-window";
+import { BEFORE_SCROLL } from "./sight";
 
 interface Props<T extends Item> {
   list: ListWindow<T>;
@@ -60,11 +61,13 @@ export function VirtualList<T extends Item>({ list, items, keep, stickToEnd, chi
   useLayoutEffect(() => {
     const element = content.current?.parentElement as HTMLElement;
     list.element = element;
-    const observer = new ResizeObserver(() => {
+    const measure = () => {
       list.noticeScroll();
       settle();
       requestAnimationFrame(redrawIfMoved);
-    });
+    };
+    element.addEventListener(BEFORE_SCROLL, measure);
+    const observer = new ResizeObserver(measure);
     observer.observe(element);
     observer.observe(content.current as HTMLElement);
     return () => {

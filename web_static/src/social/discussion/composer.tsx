@@ -5,6 +5,7 @@ import { ApiError } from "../../lib/api";
 import { count, plural } from "../../lib/format";
 import { PROMPT_ID } from "../../run/state";
 import { IconButton } from "../../ui/icon-button";
+import { showElement } from "../../ui/sight";
 import { toast } from "../../ui/toast";
 import { GlyphButton } from "../glyph";
 import { type Draft, draftKey } from "./drafts";
@@ -90,7 +91,7 @@ export function Composer({ discussion, kind, of, send }: Props) {
         value={text}
         onInput={({ currentTarget }) => {
           drafts.put(key, { anchor, text: currentTarget.value, awaitsSignIn: !mayWrite.value });
-          currentTarget.form?.scrollIntoView({ block: "nearest" });
+          showElement(currentTarget.form ?? currentTarget);
         }}
         onKeyDown={onKeyDown}
       />

@@ -1,12 +1,13 @@
 import { useComputed } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { showElement } from "../../ui/sight";
 import type { Discussion } from "./state";
 
 /** How long the text above a focused element may go on loading and pushing it down. */
 const SETTLE_MS = 1500;
 
 function keepInSight(element: Element): void {
-  const show = () => element.contains(document.activeElement) && element.scrollIntoView({ block: "nearest" });
+  const show = () => element.contains(document.activeElement) && showElement(element);
   const observer = new ResizeObserver(() => requestAnimationFrame(show));
   observer.observe(element.closest("[data-item]") ?? element);
   setTimeout(() => observer.disconnect(), SETTLE_MS);

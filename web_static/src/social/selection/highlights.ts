@@ -1,5 +1,6 @@
 // Quotes are painted with the CSS Custom Highlight API, which leaves the rendered text alone.
 import { computed, effect, signal } from "@preact/signals";
+import { Follower } from "../../ui/sight";
 import { draftKey } from "../discussion/drafts";
 import { placeOf } from "../discussion/places";
 import type { Discussion } from "../discussion/state";
@@ -13,12 +14,13 @@ type Quoting = Anchor & { id: string };
 
 /** Where each quote that is on the page is drawn, by its thread's id or its draft's key. */
 const ranges = signal(new Map<string, Range>());
-/** The quote to scroll to once it is drawn. */
-const sought = signal<string | null>(null);
+/** The quote to keep in sight once it is drawn. */
+const sought = signal<{ id: string; follower: Follower } | null>(null);
 
 export function showQuote({ surface }: Discussion, thread: Quoting): void {
   surface.show(placeOf(thread));
-  sought.value = thread.id;
+  sought.peek()?.follower.stop();
+  sought.value = { id: thread.id, follower: new Follower() };
 }
 
 function quotings({ annotations, drafts }: Discussion) {
@@ -75,23 +77,13 @@ export function highlightQuotes(discussion: Discussion): void {
     CSS.highlights.set("active-quote", new Highlight(...(active ? [active] : [])));
   });
   effect(() => {
-    const range = ranges.value.get(sought.value ?? "");
-    if (!range) return;
-    sought.value = null;
-    requestAnimationFrame(() => bringIntoSight(range));
+    const { id = "", follower } = sought.value ?? {};
+    const range = ranges.value.get(id);
+    if (range) requestAnimationFrame(() => follower?.show(range));
   });
   addEventListener("click", (event) => {
     if (!getSelection()?.isCollapsed || (event.target as Element).closest("a, button, dialog")) return;
     const clicked = [...ranges.value].find(([, range]) => isUnder(event, range));
     if (clicked) discussion.wanted.value = clicked[0];
   });
-}
-
-/** Scrolls each box around a range, out to the page itself, until the range is in sight. */
-function bringIntoSight(range: Range): void {
-  for (let box = range.startContainer.parentElement; box; box = box.parentElement) {
-    const frame = box.parentElement ? box.getBoundingClientRect() : new DOMRect(0, 0, innerWidth, innerHeight);
-    const { top, bottom } = range.getBoundingClientRect();
-    if (top < frame.top || bottom > frame.bottom) box.scrollTop += top - frame.top - frame.height / 3;
-  }
 }
