@@ -5,8 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from cairn_shared.domain.errors import NotFound
+from cairn_shared.domain.requests import RunIn
+from cairn_shared.services import excerpts, ingest, live, reading, sharing
+from cairn_shared.storage import references
 from tests.api.runs import create, failure, ok, read, span
-from tests.api.sharing import comment, comments, is_in_blobs, metadata, scoped_client, share, unique_word
+from tests.api.sharing import comment, comments, is_in_blobs, metadata, own_backend, scoped_client, share, unique_word
 from tests.credentials import credentials
 
 PNG = b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR" + bytes(range(256))
@@ -181,3 +185,27 @@ def test_a_rotated_run_leads_through_its_parts_under_new_links(owner, reader):
     middle = read(reader, ok(owner.post(f"/v1/artifacts/{old[1]}/rotate"))["id"])
     assert [reader.get(f"/v1/runs/{part}").status_code for part in old] == [404] * 3
     assert [read(reader, middle[side])["spans"][0]["span_id"] for side in ("previous_id", "next_id")] == ["a", "c"]
+
+
+@pytest.mark.parametrize(
+    "way_in",
+    [
+        lambda backend, run: reading.read_run(backend, None, run),
+        lambda backend, run: live.next_update(backend, None, run, live.Progress(0, 0)),
+        lambda backend, run: excerpts.read_run(backend, None, run, 0, 10, bodies=False),
+    ],
+    ids=["read", "stream", "mcp"],
+)
+def test_a_read_that_a_rotation_overtakes_learns_no_new_link(database_url, tmp_path, monkeypatch, way_in):
+    with own_backend(database_url, tmp_path) as (backend, author):
+        first = ingest.create_run(backend, author, RunIn())["id"]
+        ingest.create_run(backend, author, RunIn(continues=first))
+        parts_beside = references.parts_beside
+
+        def after_a_rotation(db, run_pk):
+            sharing.rotate(backend, author, first)
+            return parts_beside(db, run_pk)
+
+        monkeypatch.setattr(references, "parts_beside", after_a_rotation)
+        with pytest.raises(NotFound):
+            way_in(backend, first)

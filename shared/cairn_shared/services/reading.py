@@ -6,6 +6,7 @@ from typing import TypeVar
 import orjson
 
 from cairn_shared.domain.caller import Caller
+from cairn_shared.domain.errors import NotFound
 from cairn_shared.domain.limits import MAX_BODY_BYTES
 from cairn_shared.domain.presenting import run_header, span_tree, span_view
 from cairn_shared.domain.run import Run
@@ -14,7 +15,7 @@ from cairn_shared.domain.stats import run_stats
 from cairn_shared.domain.views import RunHeader, RunSummary, RunView, SpanPage
 from cairn_shared.services.access import readable_run
 from cairn_shared.services.backend import Backend
-from cairn_shared.storage import references, spans
+from cairn_shared.storage import artifacts, references, spans
 from cairn_shared.storage.database import Connection
 
 MAX_PAGE_SPANS = 10_000
@@ -80,6 +81,9 @@ def fitting(
 
 def header(backend: Backend, db: Connection, caller: Caller | None, run: Run) -> RunHeader:
     parts = references.parts_beside(db, run.pk) if run.has_parts else {}
+    # A rotation since `run` was read has renewed these ids too, and the old link must not lead to them.
+    if parts and artifacts.find(db, run.id) is None:
+        raise NotFound
     shown = {side: part.shown(to_owner=run.is_readable_as_owner(caller)) for side, part in parts.items()}
     return run_header(run, backend.origin, shown.get("previous"), shown.get("next"))
 
