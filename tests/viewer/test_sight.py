@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.api.runs import create, span
 from tests.viewer.discussing import post, quoting
-from tests.viewer.reading import event, expect_in_sight, field, held, many, next_frames, row
+from tests.viewer.reading import button, event, expect_in_sight, field, held, many, next_frames, row
 
 FILLER = "filler\n" * 6_000
 TALL_ARGS = {"text": "line\n" * 40}
@@ -50,6 +50,16 @@ def test_a_hit_does_not_pull_back_a_reader_who_went_elsewhere(page, show):
     expect(field(page, "log", "output")).to_contain_text("needle")
     next_frames(page)
     expect(event(page, "s1")).to_be_in_viewport()
+
+
+def test_asking_for_the_only_hit_again_comes_back_to_it(page, show):
+    show([*many(60), span("log", 1_000, args=TALL_ARGS, output=f"{FILLER}a needle here\n{FILLER}")])
+    search(page, "needle")
+    expect_in_sight(page, "current-hit", "needle")
+    page.locator(".stream").press("p")
+    expect(page.locator(".event-opening")).to_be_in_viewport()
+    button(page, "Next match").click()
+    expect_in_sight(page, "current-hit", "needle")
 
 
 def test_a_quote_is_shown_when_its_text_comes_late(page, author, visit):

@@ -59,7 +59,7 @@ export function SearchHit({ search }: { search: Search }) {
   useLayoutEffect(() => {
     const stream = document.querySelector(".stream");
     return query && stream ? markHits(stream, query, match) : undefined;
-  }, [query, match]);
+  }, [query, match, search.moves.value]);
 
   const total = result ? `${count(result.matches.length)}${result.truncated ? "+" : ""}` : "";
   const outcome = match ? `${count(search.place.value + 1)} of ${total}` : result && "No matches";

@@ -16,6 +16,8 @@ export class Search {
   readonly error = signal("");
   readonly place = signal(0);
   readonly current = computed(() => this.result.value?.matches[this.place.value]);
+  /** Counts the moves, as the reader may ask again for the match that they are at. */
+  readonly moves = signal(0);
   #request = new AbortController();
 
   constructor(private readonly state: RunState) {}
@@ -66,6 +68,7 @@ export class Search {
   #goTo(place: number): void {
     batch(() => {
       this.place.value = place;
+      this.moves.value = this.moves.peek() + 1;
       const match = this.current.peek();
       if (match) this.state.reveal(match.span_id, { focus: false });
     });

@@ -30,10 +30,8 @@ export class Follower {
   #shown?: { node: Node; height?: number };
 
   constructor() {
-    const takeOver = ({ type, target }: Event) => {
-      const isTyping = type === "keydown" && target instanceof HTMLInputElement;
-      if (!isTyping) this.stop();
-    };
+    // Clicking or typing in a box, such as the search's, moves nothing.
+    const takeOver = ({ target }: Event) => target instanceof HTMLInputElement || this.stop();
     for (const type of ["wheel", "pointerdown", "keydown", "hashchange"]) {
       addEventListener(type, takeOver, { signal: this.#following.signal, capture: true, passive: true });
     }
