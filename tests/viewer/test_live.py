@@ -1,5 +1,6 @@
 """Watching a run while it happens."""
 
+import re
 import time
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
@@ -43,6 +44,13 @@ def test_a_late_joiner_sees_history_then_the_tail_then_the_end(page, author, wat
     expect(badge(page)).to_have_count(0)
     expect(page.locator("[aria-live=polite]")).to_contain_text("The run has finished.")
     expect(figure(page, "Wall time")).to_have_text("520ms")
+
+
+def test_a_page_whose_code_did_not_all_load_says_so(page, watch):
+    page.route(re.compile(r"/assets/(live|install)-\w+\.js"), lambda route: route.abort())
+    watch(many(2))
+    expect(badge(page)).to_have_text("Reload to follow")
+    expect(page.get_by_role("alert")).to_have_text("Part of this page did not load. Reload to try again.")
 
 
 def test_new_steps_move_neither_the_scroll_nor_the_focus(page, author, watch):

@@ -24,7 +24,7 @@ from tests.viewer.discussing import (
     send,
     tab_to,
 )
-from tests.viewer.reading import ANSWER, AUDIT, axe_violations, button, event, field, many, row
+from tests.viewer.reading import ANSWER, AUDIT, axe_violations, button, event, field, held, many, row
 
 # Records the page's requests for comments since it was last hidden or shown.
 WATCH_POLLS = """
@@ -150,6 +150,18 @@ def test_single_keys_comment_react_and_share(local_server, author, run, strict_p
     expect(dialog(page, "Share this run")).to_be_visible()
     assert [(each["body"], each["anchor_ref"]) for each in comments(author, run)] == [("Here", {"span_id": "ls"})]
     assert reactions(author, run) == {("trajectory_toolcall", "ls", "👍"): 1}
+
+
+def test_a_member_is_not_treated_as_signed_out_while_their_account_loads(local_server, run, strict_page, visit):
+    page = strict_page
+    sign_in_page(page, local_server, "author")
+    with held(page, "**/v1/account"):
+        visit(run, "#span=ls")
+        expect(field(page, "ls", "output")).to_be_visible()
+        expect(button(page, "Share")).to_have_count(0)
+    expect(button(page, "Share")).to_be_visible()
+    page.keyboard.press("m")
+    send(page, "At once")
 
 
 def test_authors_edit_and_delete_and_the_owner_removes(local_server, author, run, strict_page, visit):

@@ -1,6 +1,6 @@
 import "./ui/styles";
 import { afterPaint } from "./lib/frames";
-import { lazy } from "./lib/lazy";
+import { LoadFailure, lazy } from "./lib/lazy";
 import { RunLoader } from "./run/loader";
 import { runIdOfPage } from "./run/outline-request";
 import { serverSource } from "./run/server-source";
@@ -14,10 +14,18 @@ const SocialPages = lazy(() => import("./social/pages"));
 const AccountMenu = lazy(() => import("./account/menu"));
 
 function connect(state: RunState): void {
-  if (state.run.value.status === "open") import("./run/live").then(({ goLive }) => goLive(state));
+  if (state.live.value) {
+    import("./run/live").then(
+      ({ goLive }) => goLive(state),
+      () => (state.connection.value = "unloaded"),
+    );
+  }
   afterPaint(() => {
     slots.accountMenu.value = AccountMenu;
-    import("./social/install").then(({ install }) => install(state));
+    import("./social/install").then(
+      ({ install }) => install(state),
+      () => (slots.promptFooter.value = LoadFailure),
+    );
   });
 }
 

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import type { ComponentChildren, ComponentType } from "preact";
 
-function LoadFailure() {
+export function LoadFailure() {
   return (
     <p class="error" role="alert">
       Part of this page did not load. Reload to try again.

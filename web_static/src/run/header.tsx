@@ -6,6 +6,7 @@ import type { Run } from "./types";
 const CONNECTION = {
   connected: ["Live", "tone-success"],
   reconnecting: ["Reconnecting", "tone-warning"],
+  unloaded: ["Reload to follow", "tone-warning"],
   gone: ["No longer shared", "tone-danger"],
 };
 

@@ -45,7 +45,7 @@ export class RunState {
   readonly narrow = matchMedia("(max-width: 1000px)");
   readonly panelOpen = signal(!this.narrow.matches);
 
-  readonly connection = signal<"connected" | "reconnecting" | "gone">("connected");
+  readonly connection = signal<"connected" | "reconnecting" | "unloaded" | "gone">("connected");
   /** Whether the stream keeps to its end as steps arrive. */
   readonly following = signal(false);
   /** Milliseconds since the run began, by the server's clock. It ticks while the run is open. */

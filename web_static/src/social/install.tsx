@@ -1,3 +1,4 @@
+import { accountLoaded } from "../account/session";
 import { kindOf } from "../run/kinds";
 import { PROMPT_ID, type RunState } from "../run/state";
 import { slots } from "../ui/slots";
@@ -33,7 +34,8 @@ function surfaceOf(state: RunState): Surface {
 }
 
 /** Adds sharing, comments and reactions to a run's page. */
-export function install(state: RunState): void {
+export async function install(state: RunState): Promise<void> {
+  await accountLoaded; // until then a member would be treated as signed out
   const discussion = new Discussion(state.run.peek().id, surfaceOf(state));
   const counts = commentCounts(discussion, state);
   slots.headerActions.value = () => <HeaderActions discussion={discussion} live={state.live.value} />;

@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import { useLayoutEffect, useMemo } from "preact/hooks";
+import { accountLoaded } from "../../account/session";
 import { ApiError, api, request } from "../../lib/api";
 import { bytes } from "../../lib/format";
 import { useLoaded } from "../../lib/use-loaded";
@@ -38,6 +39,7 @@ async function open(id: string): Promise<Opened | null> {
       return new Promise(() => {});
     }
     const text = content.is_binary ? undefined : await (await request(`${artifactPath(id)}/body`)).text();
+    await accountLoaded; // until then a member would be treated as signed out
     return { artifact, content, text };
   } catch (error) {
     if (error instanceof ApiError && error.status === 404) return null;

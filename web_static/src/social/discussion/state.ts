@@ -1,5 +1,5 @@
 import { batch, computed, effect, type Signal, signal } from "@preact/signals";
-import { account, accountLoaded, mayAnnotate } from "../../account/session";
+import { account, mayAnnotate } from "../../account/session";
 import { api } from "../../lib/api";
 import { plural } from "../../lib/format";
 import { toast } from "../../ui/toast";
@@ -39,11 +39,11 @@ export class Discussion {
     this.drafts = new Drafts(id);
   }
 
-  async start(): Promise<void> {
+  /** Call it once the account has loaded. */
+  start(): void {
     this.annotations.follow();
     this.#announceArrivals();
     this.annotations.comments.subscribe((comments) => comments && this.drafts.rescue(comments));
-    await accountLoaded;
     // Who owns it, and whose comments are whose, change when the reader signs in from another tab.
     let known = account.peek();
     account.subscribe((current) => {
