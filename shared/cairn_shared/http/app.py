@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 
 from cairn_shared.http.context import RequestContext
 
-Handler = Callable[[dict[str, Any], Any], dict[str, Any]]
+LambdaHandler = Callable[[dict[str, Any], Any], dict[str, Any]]
 
 
 class _App(FastAPI):
@@ -35,7 +35,7 @@ def build_app(*routers: APIRouter, **options: Any) -> FastAPI:
     )
 
 
-def lambda_handler(app: FastAPI) -> Handler:
+def lambda_handler(app: FastAPI) -> LambdaHandler:
     # No response counts as text: escaping can double a JSON body and pass Lambda's 6 MB, while base64 cannot.
     adapter = Mangum(app, lifespan="off", text_mime_types=["none/none"])
 

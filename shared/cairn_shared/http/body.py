@@ -1,5 +1,6 @@
 """Reading a request's body within its limit."""
 
+import time
 import zlib
 from typing import Any
 
@@ -9,7 +10,11 @@ from cairn_shared import deadline
 from cairn_shared.domain.errors import TooLarge, invalid
 from cairn_shared.domain.json_text import parse_json
 from cairn_shared.domain.limits import MAX_BODY_BYTES
+from cairn_shared.http.threads import in_thread
+from cairn_shared.services.backend import current_backend
+from cairn_shared.services.tokens import confirm
 
+_SLOW_S = 1
 _GZIP = 16 + zlib.MAX_WBITS
 _GZIP_MAGIC = b"\x1f\x8b"
 
@@ -36,7 +41,7 @@ async def read_body(request: Request, limit: int) -> bytes:
     declared = request.headers.get("content-length", "")
     if declared.isdecimal() and int(declared) > limit:
         raise _too_large(limit)
-    chunks, size = [], 0
+    chunks, size, began = [], 0, time.monotonic()
     async for chunk in request.stream():
         chunks.append(chunk)
         if (size := size + len(chunk)) > limit:
@@ -44,6 +49,9 @@ async def read_body(request: Request, limit: int) -> bytes:
     body = b"".join(chunks)
     if "aws.context" not in request.scope:  # here, unlike on Lambda, a slow upload does not use up the time for work
         deadline.set_time_left(deadline.DEFAULT_S)
+    # The credential was checked before the body, and a sender can hold that back until long after a revocation.
+    if time.monotonic() - began > _SLOW_S and (caller := request.scope.get("caller")):
+        await in_thread(confirm, current_backend(), caller)
 
     encoding = request.headers.get("content-encoding", "identity").lower()
     # API Gateway unzips a body, and may leave the header that says it is zipped.

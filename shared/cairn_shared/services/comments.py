@@ -82,6 +82,8 @@ def list_comments(
         artifact = readable_artifact(db, caller, artifact_id)
         revision = annotations.revision(db, artifact)  # first, so that it never claims more than the page shows
         found, has_more = comments.page(db, artifact.pk, after, min(limit, MAX_PER_ARTIFACT), PAGE_BYTES)
+        if found:  # asked again, so that nothing written since a rotation goes to the old link
+            readable_artifact(db, caller, artifact_id)
 
     def page_of(shown: Sequence[Comment]) -> CommentPage:
         return {

@@ -63,7 +63,7 @@ def log_page(
 ) -> list[Span]:
     if after >= run.cursor:
         return []
-    until = min(run.cursor, after + limit, after + MAX_PAGE_SPANS)
+    until = after + min(limit, MAX_PAGE_SPANS)
     found = spans.outline(db, run, after, until) if outline else spans.page(db, run, after, until, PAGE_BYTES)
     hide_withdrawn_products(db, caller, run, found)
     return found

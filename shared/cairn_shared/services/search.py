@@ -47,9 +47,7 @@ def _batches(backend: Backend, run: Run) -> Iterator[list[Span]]:
     after = 0
     while after < run.cursor:
         with backend.db.connection() as db:
-            page = spans.page(db, run, after, min(run.cursor, after + _BATCH_SPANS), _BATCH_BYTES)
-        if not page:  # deleted meanwhile
-            return
+            page = spans.page(db, run, after, after + _BATCH_SPANS, _BATCH_BYTES)
         after, first, blob_bytes = page[-1].position, 0, 0
         for count, span in enumerate(page, 1):
             blob_bytes += span.output_size or 0

@@ -11,7 +11,7 @@ from cairn_shared.domain.times import now
 from cairn_shared.services import throttle
 from cairn_shared.services.backend import Backend
 from cairn_shared.services.members import ensure_member, public_name
-from cairn_shared.storage import users
+from cairn_shared.storage import review_links, users
 
 MAX_TOKENS = 200
 
@@ -45,9 +45,10 @@ def authenticate_write(backend: Backend, token: str) -> Caller:
 
 
 def confirm(backend: Backend, caller: Caller) -> None:
-    """For a response that outlasts the check of its credential."""
+    """For a request or response that outlasts the check of its credential."""
     with backend.db.connection() as db:
-        if not users.is_in_force(db, caller.credential_id):
+        lost_a_pass = caller.is_guest and not caller.reviewing <= review_links.reviewed_by(db, caller.user_id)
+        if lost_a_pass or not users.is_in_force(db, caller.credential_id):
             raise _invalid_token()
 
 

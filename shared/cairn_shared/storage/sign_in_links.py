@@ -39,7 +39,7 @@ def find(db: Connection, hashed: bytes) -> SignInLink | None:
     row = db.execute(
         """SELECT l.id, l.user_id, coalesce(u.name, l.new_name), inviter.name, l.next_path FROM sign_in_links l
            LEFT JOIN users u ON u.id = l.user_id LEFT JOIN users inviter ON inviter.id = l.made_by
-           WHERE l.hash = %s AND l.expires_at > now()""",
+           WHERE l.hash = %s AND l.expires_at > now() AND inviter.disabled_at IS NULL""",
         (hashed,),
     ).fetchone()
     return SignInLink(*row) if row else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from cairn_shared.domain.errors import NotFound
 from cairn_shared.domain.run import Run
 from cairn_shared.domain.span import Span
 from cairn_shared.storage import span_rows
@@ -61,17 +62,23 @@ def outline(db: Connection, run: Run, after: int = 0, until: int | None = None) 
     if not run.cursor:
         return []
     query = f"SELECT {_HEAD}, {OUTLINE} FROM spans WHERE {_IN_RANGE} ORDER BY position"
-    until = until or run.cursor
-    return span_rows.select(db, query, {"run": run.pk, "after": after, "until": until}, until - after)
+    return _select_range(db, query, run, after, until or run.cursor)
 
 
 def page(db: Connection, run: Run, after: int, until: int, max_bytes: int) -> list[Span]:
     """With bodies, up to and including the span that passes `max_bytes`."""
     query = span_rows.page_query(f"{_HEAD}, {BODIES}", f"spans WHERE {_IN_RANGE}", "position")
-    parameters = {"run": run.pk, "after": after, "until": until, "max_bytes": max_bytes}
-    return span_rows.select(db, query, parameters, until - after)
+    return _select_range(db, query, run, after, until, max_bytes=max_bytes)
 
 
 def size(db: Connection, run: Run) -> int:
     (row,) = db.execute(f"SELECT coalesce(sum({SIZE}), 0) FROM spans WHERE run_pk = %s", (run.pk,))
     return int(row[0])
+
+
+def _select_range(db: Connection, query: str, run: Run, after: int, until: int, **others: int) -> list[Span]:
+    until = min(until, run.cursor)
+    found = span_rows.select(db, query, {"run": run.pk, "after": after, "until": until} | others, until - after)
+    if until > after and not found:  # deleted since `run` was read, which must not look like the end of the log
+        raise NotFound
+    return found
