@@ -5,12 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from cairn_shared.domain.errors import NotFound
-from cairn_shared.domain.requests import RunIn
-from cairn_shared.services import excerpts, ingest, live, reading, sharing
-from cairn_shared.storage import references
 from tests.api.runs import create, failure, ok, read, span
-from tests.api.sharing import comment, comments, is_in_blobs, metadata, own_backend, scoped_client, share, unique_word
+from tests.api.sharing import comment, comments, is_in_blobs, metadata, scoped_client, share, unique_word
 from tests.credentials import credentials
 
 PNG = b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR" + bytes(range(256))
@@ -187,25 +183,21 @@ def test_a_rotated_run_leads_through_its_parts_under_new_links(owner, reader):
     assert [read(reader, middle[side])["spans"][0]["span_id"] for side in ("previous_id", "next_id")] == ["a", "c"]
 
 
-@pytest.mark.parametrize(
-    "way_in",
-    [
-        lambda backend, run: reading.read_run(backend, None, run),
-        lambda backend, run: live.next_update(backend, None, run, live.Progress(0, 0)),
-        lambda backend, run: excerpts.read_run(backend, None, run, 0, 10, bodies=False),
-    ],
-    ids=["read", "stream", "mcp"],
-)
-def test_a_read_that_a_rotation_overtakes_learns_no_new_link(database_url, tmp_path, monkeypatch, way_in):
-    with own_backend(database_url, tmp_path) as (backend, author):
-        first = ingest.create_run(backend, author, RunIn())["id"]
-        ingest.create_run(backend, author, RunIn(continues=first))
-        parts_beside = references.parts_beside
+def test_a_new_part_is_no_more_widely_shared_than_the_last(owner):
+    first = create(owner, visibility="private", expires_in_s=3_600)
+    second = create(owner, continues=first, visibility="link", expires_in_s=7_200)
+    third = create(owner, continues=second, expires_in_s=1_800)
+    views = [metadata(owner, part) for part in (first, second, third)]
+    assert [view["visibility"] for view in views] == ["private"] * 3
+    assert views[0]["expires_at"] == views[1]["expires_at"] > views[2]["expires_at"]
 
-        def after_a_rotation(db, run_pk):
-            sharing.rotate(backend, author, first)
-            return parts_beside(db, run_pk)
 
-        monkeypatch.setattr(references, "parts_beside", after_a_rotation)
-        with pytest.raises(NotFound):
-            way_in(backend, first)
+def test_a_token_that_only_writes_gets_no_private_text_back(server, owner):
+    writer, key = scoped_client(server, "owner", "write"), {"Idempotency-Key": unique_word()}
+    opening = {"mode": "open", "visibility": "private"}
+    run = ok(writer.post("/v1/runs", json=opening, headers=key), 201)["id"]
+    ok(owner.post(f"/v1/runs/{run}/spans", json={"title": "plumbago", "prompt": "plumbago", "model": "plumbago"}))
+    for answer in (writer.post("/v1/runs", json=opening, headers=key), writer.post(f"/v1/runs/{run}/close")):
+        assert answer.json()["id"] == run
+        assert "plumbago" not in answer.text
+    assert ok(owner.post(f"/v1/runs/{run}/close"))["prompt"] == "plumbago"

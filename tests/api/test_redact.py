@@ -20,6 +20,7 @@ from cairn_shared.services.outputs import find_output, read_content
 from cairn_shared.services.reaper import reap
 from cairn_shared.services.redaction import redact as redact_in_process
 from cairn_shared.storage.blobs import BlobStoreFailed
+from tests.api import otlp
 from tests.api.runs import create, failure, log, ok, output, read, span
 from tests.api.sharing import (
     comment,
@@ -205,3 +206,14 @@ def test_a_comment_made_while_blobs_are_being_stored_is_redacted_too(heavy_run, 
     monkeypatch.setattr(backend.blobs, "put", put_and_comment)
     new = redact_in_process(backend, caller, run, "sesame")["id"]
     assert [each["body"] for each in list_comments(backend, None, new)["comments"]] == ["Is [REDACTED] a password?"]
+
+
+def test_what_an_exporter_sends_after_a_redaction_is_private(owner, reader):
+    trace, asking = otlp.Trace(), {"input.value": "use plumbago now"}
+    otlp.export(owner, trace.span(1, attributes=asking))
+    ok(owner.post(f"/v1/runs/{trace.runs(owner)[0]}/close"))
+    redacted = ok(redact(owner, trace.runs(owner)[0], "plumbago"))["id"]
+    otlp.export(owner, trace.span(2, 20, 30, attributes=asking))
+    later = trace.runs(owner)[1]
+    assert (read(reader, redacted)["next_id"], read(owner, redacted)["next_id"]) == (None, later)
+    assert reader.get(f"/v1/runs/{later}").status_code == 404

@@ -24,6 +24,7 @@ def close_run(backend: Backend, caller: Caller, run_id: str, sent: CloseIn) -> W
     with backend.db.transaction() as db:
         run = lock_own_run(db, caller, run_id)
         outline = close_locked(db, run, sent) if run.status == "open" else spans.outline(db, run)
+        run.hide_texts_from(caller)
         return {**summary(backend, db, caller, run, outline), "masked": 0}
 
 

@@ -29,7 +29,9 @@ def create_run(backend: Backend, caller: Caller, sent: RunIn, idempotency_key: s
     caller.require("write")
     if not idempotency_key:
         return _create(backend, caller, sent, None)
-    attempt = idempotency.Attempt(caller.user_id, _hash(idempotency_key), _hash(sent.model_dump_json()))
+    # The body is not masked yet, so the key salts its hash. Without defaults, a later release's fields leave it alone.
+    request_hash = _hash(idempotency_key + sent.model_dump_json(exclude_defaults=True))
+    attempt = idempotency.Attempt(caller.user_id, _hash(idempotency_key), request_hash)
     while (first := _replay(backend, caller, attempt)) is None:
         try:
             return _create(backend, caller, sent, attempt)
@@ -64,11 +66,13 @@ def _create(backend: Backend, caller: Caller, sent: RunIn, attempt: idempotency.
     run.ended_at = end_of(run, page.spans, sent.ended_at) if sent.mode == "batch" else None
 
     with transaction_with_blobs(backend, page.blobs) as (db, blob_writes):
+        if earlier := _lock_earlier_part(db, caller, sent.continues) if sent.continues else None:
+            run.restrict_to(earlier)
         runs.insert(db, run, backend.settings.quiet_s)
         if attempt and not idempotency.record(db, attempt, run, page.masked):
             raise _KeyTaken
-        if sent.continues:
-            _continue(db, caller, sent.continues, run)
+        if earlier:
+            references.link_parts(db, earlier, run)
         stored = pages.store(backend, db, blob_writes, run, page)
         runs.save(db, run, backend.settings.quiet_s)
         created = summary(backend, db, caller, run, stored)
@@ -76,11 +80,11 @@ def _create(backend: Backend, caller: Caller, sent: RunIn, attempt: idempotency.
     return {**created, "masked": page.masked}
 
 
-def _continue(db: Connection, caller: Caller, earlier_id: str, run: Run) -> None:
+def _lock_earlier_part(db: Connection, caller: Caller, earlier_id: str) -> Run:
     earlier = runs.find(db, earlier_id, lock=True)
     if earlier is None or not earlier.is_owned_by(caller):
         raise invalid("continues", "unknown_run", "names no run of yours")
-    references.link_parts(db, earlier, run)
+    return earlier
 
 
 def _replay(backend: Backend, caller: Caller, attempt: idempotency.Attempt) -> WrittenRun | None:
@@ -93,6 +97,7 @@ def _replay(backend: Backend, caller: Caller, attempt: idempotency.Attempt) -> W
             raise Conflict("This Idempotency-Key made a run that has expired.", "idempotency_key_reused")
         if run.id != outcome.run_id and not run.is_readable_as_owner(caller):
             raise Conflict("This Idempotency-Key made a run whose link was since replaced.", "idempotency_key_reused")
+        run.hide_texts_from(caller)
         return {**summary(backend, db, caller, run, spans.outline(db, run)), "masked": outcome.masked}
 
 

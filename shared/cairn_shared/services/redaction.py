@@ -98,6 +98,7 @@ class _Redaction:
         return masked + self._rewrite_run(self._closed_run(part))
 
     def _rewrite_run(self, run: Run) -> int:
+        redaction.mark_redacted(self.db, run.pk)
         texts = RunTexts(run.title, run.prompt, run.model, run.on_behalf_of)
         if masked := mask_spans(self.masker, [], [texts]):
             intake.check_field_size("Once masked, the prompt", texts.prompt)

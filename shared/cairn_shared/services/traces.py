@@ -88,6 +88,8 @@ class _TraceWriter:
         run = new_run(self.backend, self.caller, new_id(), texts, times.from_epoch_ms(earliest.start_offset_ms))
         if previous:  # what the owner chose for a trace holds for the rest of it
             run.visibility, run.expires_at = previous.visibility, previous.expires_at
+            if previous.was_redacted:  # an agent repeats its history in each call, and with it the secret
+                run.visibility = "private"
         self._take_texts(run, is_earliest=True)
         self.parts.append(run)
         self._known.append(growth.Known({}, {}))

@@ -37,6 +37,10 @@ def save_run_texts(db: Connection, pk: int, texts: RunTexts) -> None:
     )
 
 
+def mark_redacted(db: Connection, pk: int) -> None:
+    db.execute("UPDATE runs SET was_redacted = true WHERE pk = %s", (pk,))
+
+
 def save_body(db: Connection, pk: int, title: str, body: Body) -> None:
     db.execute(
         """WITH artifact AS (UPDATE artifacts SET title = %s WHERE pk = %s)

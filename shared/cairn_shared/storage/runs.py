@@ -11,7 +11,7 @@ from cairn_shared.storage.span_rows import array
 
 _SELECT = f"""
     SELECT {artifacts.COLUMNS}, r.prompt, r.model, r.timing, r.started_at, r.ended_at, r.token_count,
-           r.cursor, r.pending_count, r.pending_revision, r.has_parts
+           r.cursor, r.pending_count, r.pending_revision, r.has_parts, r.was_redacted
     FROM artifacts a JOIN runs r USING (pk) JOIN users u ON u.id = a.owner_id WHERE {artifacts.NOT_EXPIRED}"""
 # Writers to one run take turns on this lock. The artifact's row comes first, as it does for a delete.
 _LOCK = "FOR NO KEY UPDATE OF a, r"

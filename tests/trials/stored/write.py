@@ -53,7 +53,11 @@ def write_runs(owner, report: str) -> dict[str, str]:
     trace, usage = otlp.Trace(), {"gen_ai.usage.input_tokens": 7, "gen_ai.response.id": "reply-1"}
     root = trace.span(1, 0, 50, attributes={"input.value": "Fix the build"})
     otlp.export(owner, root, trace.span(2, 5, 20, parent=1, attributes=usage), trace.span(3, 30, 40, parent=9))
+    redacted = create(owner, [span("a", output="use plumbago")])
+    keyed = owner.post("/v1/runs", json={"prompt": "Once"}, headers={"Idempotency-Key": "once"})
     return {
+        "redacted": ok(owner.post(f"/v1/artifacts/{redacted}/redact", json={"text": "plumbago"}))["id"],
+        "keyed": ok(keyed, 201)["id"],
         "batch": batch,
         "later part": create(owner, [span("a")], continues=batch),
         "private": create(owner, [span("a", output=LARGE)], visibility="private", timing="order_only"),
