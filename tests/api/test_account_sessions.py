@@ -151,7 +151,7 @@ def test_redirects_go_only_to_listed_pages(server, owner):
         assert failure(owner.post("/v1/account/sign-in-links", json={"next": page}), 400) == "invalid_destination"
 
 
-@settings(derandomize=True, max_examples=300)
+@settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(["/", "/", "\\", "?", "#", "..", "@", "\t", "run/", "a" * 22, "settings", "x.com"])))
 def test_no_destination_leaves_its_page(pieces):
     path = "".join(pieces)

@@ -162,12 +162,18 @@ def test_a_stream_sends_nothing_once_its_credential_has_ended(local_server, endi
 
 
 def test_a_quiet_run_closes_as_an_explicit_close_would(start_server):
-    owner = start_server(CAIRN_QUIET_S=3).client("owner")
+    server = start_server(CAIRN_QUIET_S=3_600)
+    owner = server.client("owner")
     kept, quiet, explicit = (create(owner, [span("a", 0, 700)], mode="open") for _ in range(3))
     for run in (quiet, explicit):
         ok(append(owner, run, in_flight=[step("b", 900)]))
     close(owner, explicit)
-    wait_for(lambda: ok(append(owner, kept)) and read(owner, quiet)["status"] == "closed")
+    with psycopg.connect(server.database_url, autocommit=True) as db:
+        half_an_hour_passes = "UPDATE runs SET quiet_at = quiet_at - interval '31 minutes'"
+        db.execute(half_an_hour_passes)
+        ok(append(owner, kept))
+        db.execute(half_an_hour_passes)
+    wait_for(lambda: read(owner, quiet)["status"] == "closed")
     assert read(owner, kept)["status"] == "open"
     assert [read(owner, quiet)[name] for name in ("spans", "stats", "ended_at")] == [
         read(owner, explicit)[name] for name in ("spans", "stats", "ended_at")

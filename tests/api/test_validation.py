@@ -132,11 +132,11 @@ def test_a_field_past_its_byte_limit_gets_413(owner, body):
 
 
 def test_a_body_past_the_limit_gets_413_however_it_is_sent(server, owner):
-    body, blobs = json.dumps({"spans": [span("a", output="x" * 4 * MIB)]}).encode(), len(server.blob_bytes())
+    body, blobs = json.dumps({"spans": [span("a", output="x" * 4 * MIB)]}).encode(), set(server.blob_bytes())
     zipped = JSON | {"Content-Encoding": "gzip"}
     for content, headers in ((body, JSON), (gzip.compress(body), zipped), (iter([body[:MIB], body[MIB:]]), JSON)):
         assert ok(owner.post("/v1/runs", content=content, headers=headers), 413)["error"]["code"] == "payload_too_large"
-    assert len(server.blob_bytes()) == blobs
+    assert set(server.blob_bytes()) <= blobs
     assert (
         ok(owner.post("/v1/runs", content=gzip.compress(b'{"title": "small"}'), headers=zipped), 201)["title"]
         == "small"

@@ -30,8 +30,9 @@ Result = TypeVar("Result")
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+    """A closed connection lingers on it for a minute, in which the system hands it to no one else."""
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 
@@ -173,7 +174,11 @@ class Server:
         if self.bucket:
             return list(self.bucket.contents().values())
         folder = Path(self.env.get("CAIRN_BLOB_DIR", self.data / "blobs"))
-        return [file.read_bytes() for file in folder.rglob("*") if file.is_file()]
+        found = []
+        for file in filter(Path.is_file, folder.rglob("*")):
+            with contextlib.suppress(FileNotFoundError):  # the reaper took it
+                found.append(file.read_bytes())
+        return found
 
 
 class LambdaServer(Server):

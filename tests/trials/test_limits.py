@@ -10,6 +10,7 @@ import pytest
 
 from cairn_shared.domain.limits import MAX_BODY_BYTES, MAX_FIELD_BYTES, MAX_LOCAL_OTLP_BYTES, MIB
 from tests.api.runs import create, failure, ok, output, span
+from tests.support.servers import wait_for
 
 JSON, PROTOBUF = {"content-type": "application/json"}, {"content-type": "application/x-protobuf"}
 GZIP = {"content-encoding": "gzip"}
@@ -20,6 +21,7 @@ OTLP_JSON = b'{"resourceSpans":[{"scopeSpans":[{"spans":[%b]}]}]}'
 @pytest.fixture(scope="module")
 def lone_worker(new_server):
     with new_server(CAIRN_WORKERS=1) as server:
+        wait_for(lambda: len(server.processes()) == 2, "the process that greets to end")
         yield server
 
 

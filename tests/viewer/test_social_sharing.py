@@ -11,7 +11,7 @@ import cairn_web
 from tests.api.runs import create, ok, span
 from tests.support.sessions import guest_client, sign_in_page
 from tests.viewer.discussing import bodies, dialog, expect_focus_trap, post, select, selection_action
-from tests.viewer.reading import button, clipboard, field
+from tests.viewer.reading import button, clipboard, field, held
 
 
 @pytest.fixture
@@ -45,6 +45,13 @@ def test_the_dialog_copies_the_link_and_keeps_the_focus(local_server, page_of_ow
     expect(button(page, "Delete…")).to_be_focused()
     page.keyboard.press("Escape")
     expect(button(page, "Share")).to_be_focused()
+
+
+def test_text_selected_before_the_toolbar_has_loaded_gets_it(strict_page, show):
+    with held(strict_page, "**/assets/install-*.js"):
+        show()
+        select(strict_page.locator("[data-field=prompt]"), "Audit")
+    expect(strict_page.get_by_role("toolbar", name="Selected text")).to_be_visible()
 
 
 def test_a_reader_gets_the_link_and_no_controls(strict_page, show):

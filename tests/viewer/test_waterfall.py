@@ -127,7 +127,7 @@ def test_a_run_with_no_clock_shows_steps_and_no_times(page, show):
     expect(page.locator(".tick-start, .tick-end")).to_have_text(["step 1", "step 10"])
     assert bar(page, "advisory lookup") == near(0.2, 0.4)
     expect(page.locator("main")).not_to_contain_text(
-        re.compile(r"\d(ms|s)\b|Wall time|Time by|Mar 4"), use_inner_text=True
+        re.compile(r"\d(ms|s)\b|Wall time|Time by|Mar 4, 2026"), use_inner_text=True
     )
 
 

@@ -3,7 +3,7 @@ import "./render.css";
 import { lazy } from "../lib/lazy";
 import { withoutEscapes } from "./escapes";
 
-const plain = ({ text }: { text: string }) => <pre class="code">{withoutEscapes(text)}</pre>;
+const plain = ({ text }: { text: string }) => <pre class="code code-plain">{withoutEscapes(text)}</pre>;
 
 export const Terminal = lazy(() => import("./terminal"), plain);
 export const Code = lazy<{ text: string; language?: string }>(() => import("./code"), plain);

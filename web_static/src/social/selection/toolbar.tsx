@@ -49,6 +49,7 @@ function useSelection() {
     for (const type of ["selectionchange", "mousedown", "mouseup", "scroll"]) {
       document.addEventListener(type, update, options);
     }
+    update(new Event("selectionchange")); // text may have been selected before this code arrived
     return () => listening.abort();
   }, []);
   return selected.value;
