@@ -61,7 +61,7 @@ def plan(db: Connection, run: Run, new: Sequence[Span], known: Known, *, repair:
     finished = [span for span in new if not span.in_flight]
     ids = {span.span_id for span in new}
     can_place = any(span.parent_span_id is None or span.parent_span_id in known.stored for span in finished)
-    earlier = pending.outline(db, run) if can_place and pending.any_under(db, run, ids) else []
+    earlier = _waiting_for(db, run, {span.span_id for span in finished}, repair) if can_place else []
     candidates = [span for span in earlier if not span.in_flight] + finished
 
     if not can_place:
@@ -91,13 +91,17 @@ def settle_all(db: Connection, run: Run) -> None:
         Growth(placed=[], waiting=[], settled=settled, replaced=[]).count(run).write(db, run)
 
 
+def _waiting_for(db: Connection, run: Run, ids: set[str], is_trace: bool) -> list[Span]:
+    if is_trace:  # mostly all of it waits for the root, and a scan is faster than a walk
+        return pending.outline(db, run) if pending.any_under(db, run, ids) else []
+    return pending.below(db, run, ids)
+
+
 def _check_waiting(db: Connection, run: Run, waiting: Sequence[Span], tree: Tree, known: Known) -> None:
-    """Refuse now what would keep a step in flight from ever ending. All that is pending is read only if need be."""
+    """Refuse now what would keep a step in flight from ever ending."""
     reshaped = [span.span_id for span in waiting if _reshapes(span, known.pending.get(span.span_id))]
-    if reshaped and pending.any_under(db, run, reshaped):
-        around = {span.span_id: span for span in pending.outline(db, run)}
-    else:
-        around = _with_ancestors(known.pending, lambda ids: pending.find(db, run, ids))
+    around = {span.span_id: span for span in pending.below(db, run, reshaped)}
+    around |= _with_ancestors(known.pending, lambda ids: pending.find(db, run, ids))
     above = spans.find(db, run, _parents_of(around.values()) - around.keys() - tree.spans.keys())
     check_waiting(waiting, around, above | tree.spans)
 

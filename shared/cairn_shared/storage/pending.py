@@ -10,6 +10,7 @@ from cairn_shared.storage.database import Connection
 from cairn_shared.storage.span_rows import BODIES, CONTENT, CONTENT_TYPES, OUTLINE, array, content_of
 
 _HEAD = "span_id, parent_span_id, category, name, tool, start_ms - %(origin)s, duration_ms, 0, 0, revision"
+_TIMES = "span_id, parent_span_id, '', '', NULL, start_ms - %(origin)s, duration_ms"
 _PLACE = ("span_id", "parent_span_id", "duration_ms", "depth", "seq", "position")
 _OWN_TYPES = {"run_pk": "int8", "parent_span_id": "text", "start_ms": "int8", "revision": "int8"}
 
@@ -54,21 +55,32 @@ def find(db: Connection, run: Run, ids: Collection[str], *, bodies: bool = False
 
 def outline(db: Connection, run: Run) -> list[Span]:
     """In the order they were sent, with only what placing them takes: ids and times."""
-    query = """SELECT span_id, parent_span_id, '', '', NULL, start_ms - %(origin)s, duration_ms
-               FROM pending_spans WHERE run_pk = %(run)s ORDER BY revision"""
+    query = f"SELECT {_TIMES} FROM pending_spans WHERE run_pk = %(run)s ORDER BY revision"
     return _select(db, run, query, run.pending_count)
 
 
+def below(db: Connection, run: Run, parent_ids: Collection[str]) -> list[Span]:
+    """The part of the `outline` that hangs under these, however deep."""
+    # `OFFSET 0` makes it one probe of the index for each parent.
+    children = """LATERAL (SELECT span_id, parent_span_id, start_ms, duration_ms, revision FROM pending_spans
+                           WHERE run_pk + 0 = %(run)s AND parent_span_id = above.span_id OFFSET 0) AS child"""
+    query = f"""WITH RECURSIVE found AS (
+                    SELECT child.* FROM unnest(%(ids)s::text[]) AS above (span_id), {children} UNION
+                    SELECT child.* FROM found AS above, {children})
+                SELECT {_TIMES} FROM found ORDER BY revision"""
+    return _select(db, run, query, ids=array(parent_ids)) if parent_ids else []
+
+
 def any_under(db: Connection, run: Run, parent_ids: Collection[str]) -> bool:
-    # `IS TRUE` keeps the planner from making it a join, which would read every row before it answers.
-    query = """SELECT FROM pending_spans
-               WHERE run_pk = %s AND (parent_span_id IN (SELECT unnest(%s::text[]))) IS TRUE LIMIT 1"""
-    return bool(run.pending_count) and db.execute(query, (run.pk, array(parent_ids))).rowcount == 1
+    query = """SELECT FROM unnest(%s::text[]) AS parent, LATERAL (
+                   SELECT FROM pending_spans WHERE run_pk + 0 = %s AND parent_span_id = parent LIMIT 1) AS child
+               LIMIT 1"""
+    return bool(run.pending_count) and db.execute(query, (array(parent_ids), run.pk)).rowcount == 1
 
 
 def page(db: Connection, run: Run, after: int, max_bytes: int) -> list[Span]:
     """Those changed since revision `after`, with bodies, up to and including the one that passes `max_bytes`."""
-    changed = "pending_spans WHERE run_pk = %(run)s AND revision > %(after)s AND revision <= %(until)s"
+    changed = f"pending_spans WHERE {span_rows.in_range('revision')}"
     query = span_rows.page_query(f"{_HEAD}, {BODIES}", changed, "revision")
     return _select(db, run, query, after=after, until=run.pending_revision, max_bytes=max_bytes)
 

@@ -64,6 +64,13 @@ def ends_siblings(placed: Sequence[Span]) -> list[bool]:
     return [last[span.parent_span_id] is span for span in placed]
 
 
+def in_range(order: str) -> str:
+    """A condition on `%(run)s`, `%(after)s` and `%(until)s`. `> 0` is that of the index by `order`."""
+    # Values in subqueries are hidden from the planner, which would else plan anew each time, and find the same plan.
+    return f"""run_pk = (SELECT %(run)s) AND {order} > 0
+               AND {order} > (SELECT %(after)s) AND {order} <= (SELECT %(until)s)"""
+
+
 def page_query(columns: str, rows: str, order: str) -> str:
     """Of `rows` (a table and a condition), the first by `order`, up to the one that passes `%(max_bytes)s`."""
     return f"""SELECT {columns} FROM {rows} AND {order} <= coalesce((

@@ -19,10 +19,7 @@ _OWN_TYPES = {
     "position": "int4",
     "ends_siblings": "bool",
 }
-# In subqueries the planner cannot see the values. If it could, it would plan anew each time, and find the same plan.
-# `position > 0` is the condition of the log's index.
-_IN_RANGE = """run_pk = (SELECT %(run)s) AND position > 0
-               AND position > (SELECT %(after)s) AND position <= (SELECT %(until)s)"""
+_IN_RANGE = span_rows.in_range("position")
 
 
 def insert(db: Connection, run: Run, spans: Sequence[Span]) -> None:
