@@ -41,6 +41,7 @@ def test_a_long_run_comes_in_pages_of_the_same_log(owner, other):
     assert paged(other, "run_read", "spans", id=run) == log(other, run, view="outline")
     assert paged(other, "run_read", "spans", id=run, view="full") == log(other, run)
     assert small(other, "run_read", id=run)["stats"] == read(other, run)["stats"]
+    assert "stats" not in small(other, "run_read", id=run, after=1)
     found, skip = [], 0
     while skip is not None:
         page = small(other, "run_search", id=run, q="NEEDLE", skip=skip)

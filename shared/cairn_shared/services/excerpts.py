@@ -47,7 +47,10 @@ def read_run(backend: Backend, caller: Caller, run_id: str, after: int, limit: i
     """The run and a flat page of its log. `cursor` is the last position given."""
     with backend.db.connection() as db:
         run = readable_run(db, caller, run_id)
-        head = brief(reading.summary(backend, db, caller, run, spans.outline(db, run)))
+        if after:  # stats take a read of the whole run, which each page must not repeat
+            head = _clipped(dict(reading.header(backend, db, caller, run)), "prompt")
+        else:
+            head = brief(reading.summary(backend, db, caller, run, spans.outline(db, run)))
         found = reading.log_page(db, caller, run, after, min(limit, MOST_ITEMS), outline=not bodies)
 
     def page(shown: Sequence[Json]) -> Json:
