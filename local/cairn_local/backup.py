@@ -14,7 +14,7 @@ from cairn.errors import CairnError
 from cairn.files import write_private
 from cairn_local.binaries import find_postgres
 from cairn_shared.services.backend import Backend
-from cairn_shared.services.blob_writes import blob_threads
+from cairn_shared.services.blob_batches import blob_threads
 from cairn_shared.storage.blobs import BlobStoreFailed, blob_key
 from cairn_shared.storage.database import Connection
 from cairn_shared.storage.folder_blobs import FolderBlobs

@@ -168,18 +168,18 @@ def heavy_run(database_url, tmp_path):
         yield backend, caller, create_run(backend, caller, RunIn.model_validate({"spans": spans}))["id"]
 
 
-def test_only_one_blob_is_held_at_a_time(heavy_run):
+def test_only_a_batch_of_blobs_is_held_at_a_time(heavy_run):
     tracemalloc.start()
     try:
         assert redact_in_process(*heavy_run, "sesame")["masked"] == 24
-        assert tracemalloc.get_traced_memory()[1] < 4 * MIB
+        assert tracemalloc.get_traced_memory()[1] < 8 * MIB
     finally:
         tracemalloc.stop()
 
 
 def test_a_failing_blob_store_leaves_the_run_whole_and_no_stray_bytes(heavy_run, tmp_path, monkeypatch):
     backend, caller, run = heavy_run
-    before, put, puts = set(tmp_path.rglob("*")), backend.blobs.put, iter(range(5))
+    before, put, puts = set(tmp_path.rglob("*")), backend.blobs.put, iter(range(2))
 
     def failing_put(blobs):
         if next(puts, None) is None:

@@ -8,7 +8,7 @@ from cairn_shared import deadline
 from cairn_shared.domain.errors import Unavailable
 from cairn_shared.logs import describe, logger
 from cairn_shared.services.backend import Backend
-from cairn_shared.services.blob_writes import blob_threads
+from cairn_shared.services.blob_batches import blob_threads
 from cairn_shared.storage import blob_refs
 from cairn_shared.storage.blobs import BlobStoreFailed, blob_key
 

@@ -1,18 +1,17 @@
 """A transaction that also stores blobs: validate first, write blobs second, commit rows last."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 
-from cairn_shared import cores, deadline
+from cairn_shared import deadline
 from cairn_shared.domain.artifact import Artifact
 from cairn_shared.domain.errors import Unavailable
 from cairn_shared.services.backend import Backend
+from cairn_shared.services.blob_batches import start_writes
 from cairn_shared.storage import blob_refs
-from cairn_shared.storage.blobs import BlobStoreFailed, blob_key
+from cairn_shared.storage.blobs import BlobStoreFailed
 from cairn_shared.storage.database import Connection
-
-blob_threads = ThreadPoolExecutor(16, "blobs", cores.use_any)  # starts no thread until it is used
 
 
 class BlobWrites:
@@ -27,11 +26,8 @@ class BlobWrites:
         wanted = {sha256 for sha256 in hashes if sha256 is not None}
         if not wanted:  # a function that stores none need not load boto3
             return
-        store, new = self._backend.blobs, list(wanted - self._puts.keys())
-        for first in range(0, len(new), store.batch_size):
-            batch = new[first : first + store.batch_size]
-            put = blob_threads.submit(store.put, {blob_key(sha256): self._blobs[sha256] for sha256 in batch})
-            self._puts |= dict.fromkeys(batch, put)
+        new = {sha256: self._blobs[sha256] for sha256 in wanted if sha256 not in self._puts}
+        self._puts |= start_writes(self._backend, new)
         self._kept.append((artifact, [self._claims[sha256] for sha256 in wanted]))
 
     def finish(self, db: Connection) -> None:

@@ -7,6 +7,7 @@ the first time cannot have changed by the second, or the artifact would have had
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import wait
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -18,23 +19,24 @@ from cairn_shared.domain.artifact_views import Redacted, link
 from cairn_shared.domain.body import MaskedBody, mask_body, mask_bytes
 from cairn_shared.domain.caller import Caller
 from cairn_shared.domain.errors import Conflict, Invalid, NotFound, TooLarge, invalid
-from cairn_shared.domain.limits import MAX_OUTPUT_BYTES
+from cairn_shared.domain.limits import MAX_OUTPUT_BYTES, MIB
 from cairn_shared.domain.masking import Masker
 from cairn_shared.domain.run import Run
 from cairn_shared.domain.span import Span
 from cairn_shared.domain.span_masking import RunTexts, mask_spans
 from cairn_shared.services.artifact_access import lock_with_parts, managed_artifact
 from cairn_shared.services.backend import Backend
+from cairn_shared.services.blob_batches import by_blob_bytes, start_reads, start_writes
 from cairn_shared.services.blob_cleanup import free_blobs_now
 from cairn_shared.services.comment_redaction import redact_comments
 from cairn_shared.services.outputs import Content, read_content
 from cairn_shared.services.reading import PAGE_BYTES
 from cairn_shared.services.sharing import renew_links
 from cairn_shared.storage import artifacts, blob_refs, redaction, runs, spans
-from cairn_shared.storage.blobs import blob_key
 from cairn_shared.storage.database import Connection
 
 _PAGE_SPANS = 1_000
+_BATCH_BYTES = 2 * MIB
 
 
 def redact(backend: Backend, caller: Caller, artifact_id: str, text: str) -> Redacted:
@@ -130,27 +132,31 @@ class _Redaction:
         # Annotations point at span ids, so the masker is not shown them.
         copies = [structs.replace(span, span_id="", parent_span_id=None) for span in page]
         masked = mask_spans(self.masker, copies)
+        for batch in by_blob_bytes(page, _BATCH_BYTES):
+            self._mask_blobs(batch)
         for copy, span in zip(copies, page, strict=True):
             copy.span_id, copy.parent_span_id = span.span_id, span.parent_span_id
             intake.check_field_size("Once masked, a span's args", copy.args)
             intake.check_field_size("Once masked, a span's diff", copy.diff)
             if span.output_sha256:
-                copy.output_sha256, copy.output_size, count = self._mask_blob(
-                    span.output_sha256, span.output_media_type
-                )
+                copy.output_sha256, copy.output_size, count = self._blobs[span.output_sha256, span.output_media_type]
                 masked += count
         self._store(intake.spill_outputs(copies))  # the marker can be longer than the secret
         return copies, masked
 
-    def _mask_blob(self, sha256: str, media_type: str | None) -> _MaskedBlob:
-        if (sha256, media_type) not in self._blobs:
-            data, masked = mask_bytes(self.masker, self.backend.blobs.get(blob_key(sha256)), media_type)
+    def _mask_blobs(self, batch: Sequence[Span]) -> None:
+        unseen = {(span.output_sha256, span.output_media_type) for span in batch if span.output_sha256}
+        unseen = unseen.difference(self._blobs)
+        reads, changed = start_reads(self.backend, (sha256 for sha256, _ in unseen)), {}
+        for sha256, media_type in unseen:
+            data, masked = mask_bytes(self.masker, reads[sha256].result(), media_type)
             if len(data) > MAX_OUTPUT_BYTES:
                 raise TooLarge(f"Once masked, an output is larger than {MAX_OUTPUT_BYTES} bytes.", "output_too_large")
             new = _MaskedBlob(hashlib.sha256(data).hexdigest() if masked else sha256, len(data), masked)
-            self._store({new.sha256: data} if masked else {})
             self._blobs[sha256, media_type] = new
-        return self._blobs[sha256, media_type]
+            if masked:
+                changed[new.sha256] = data
+        self._store(changed)
 
     def _mask_body(self, part: Artifact, body: Body) -> MaskedBody:
         data = read_content(self.backend, Content(*body), 0, body.size)
@@ -160,9 +166,11 @@ class _Redaction:
 
     def _store(self, blobs: Mapping[str, bytes]) -> None:
         """The second pass finds nothing left to store."""
-        for sha256 in blobs.keys() - self.claims.keys():
-            self.claims |= blob_refs.claim(self.db, [sha256])
-            self.backend.blobs.put({blob_key(sha256): blobs[sha256]})
+        if new := {sha256: data for sha256, data in blobs.items() if sha256 not in self.claims}:
+            self.claims |= blob_refs.claim(self.db, new)
+            # All end before one may fail, as no claim may be released while its bytes are still on their way.
+            for put in wait(start_writes(self.backend, new).values()).done:
+                put.result()
 
     def _refer_to(self, used: set[str], part: Artifact) -> None:
         blob_refs.attach(self.db, [self.claims[sha256] for sha256 in used & self.claims.keys()], part.pk)

@@ -13,9 +13,8 @@ from cairn_shared.domain.views import Match, Matches
 from cairn_shared.services import throttle
 from cairn_shared.services.access import readable_run
 from cairn_shared.services.backend import Backend
-from cairn_shared.services.blob_writes import blob_threads
+from cairn_shared.services.blob_batches import by_blob_bytes, start_reads
 from cairn_shared.storage import spans
-from cairn_shared.storage.blobs import blob_key
 
 MAX_QUERY_CHARS = 256
 MAX_MATCHES = 1_000
@@ -42,23 +41,18 @@ def search_run(backend: Backend, caller: Caller | None, run_id: str, text: str) 
     return {"matches": matches, "truncated": False}
 
 
-def _batches(backend: Backend, run: Run) -> Iterator[list[Span]]:
+def _batches(backend: Backend, run: Run) -> Iterator[Sequence[Span]]:
     """The log, in pieces whose rows and blobs fit in memory."""
     after = 0
     while after < run.cursor:
         with backend.db.connection() as db:
             page = spans.page(db, run, after, after + _BATCH_SPANS, _BATCH_BYTES)
-        after, first, blob_bytes = page[-1].position, 0, 0
-        for count, span in enumerate(page, 1):
-            blob_bytes += span.output_size or 0
-            if blob_bytes > _BATCH_BYTES or count == len(page):
-                yield page[first:count]
-                first, blob_bytes = count, 0
+        after = page[-1].position
+        yield from by_blob_bytes(page, _BATCH_BYTES)
 
 
 def _search_batch(backend: Backend, query: Query, batch: Sequence[Span]) -> Iterator[Match]:
-    hashes = {span.output_sha256 for span in batch if span.output_sha256 and not span.output_is_binary}
-    blobs = {sha256: blob_threads.submit(backend.blobs.get, blob_key(sha256)) for sha256 in hashes}
+    blobs = start_reads(backend, filter(None, (span.output_sha256 for span in batch if not span.output_is_binary)))
     for span in batch:
         yield from query.in_fields(span)
         if span.output_sha256 in blobs and (match := query.in_output(span, blobs[span.output_sha256].result())):

@@ -12,7 +12,7 @@ from cairn_shared.domain.requests import SpanIn
 from cairn_shared.domain.span import Span
 from cairn_shared.logs import describe, logger
 from cairn_shared.services.backend import Backend
-from cairn_shared.services.blob_writes import blob_threads
+from cairn_shared.services.blob_batches import blob_threads
 from cairn_shared.storage import uploads
 from cairn_shared.storage.blobs import upload_key
 
