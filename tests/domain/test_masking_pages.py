@@ -3,12 +3,13 @@
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cairn_shared.domain.masking import Masker
+from cairn_shared.domain.masking import Masker, views
 from tests.credentials import credentials
 
 TOKEN, OTHER_TOKEN = (credentials(seed)[0].text for seed in (1, 2))
@@ -107,3 +108,13 @@ def test_a_fork_of_a_warm_process_masks():
         finally:
             os._exit(count)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 1
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(texts, st.integers(1, 12))
+def test_where_escapes_are_cut_into_windows_changes_no_reading(text, window):
+    escaped = (json.dumps(text) + quote(text) + text).encode()
+    whole = list(views.views(escaped))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(views, "_WINDOW", window)
+        assert list(views.views(escaped)) == whole

@@ -16,12 +16,13 @@ _BACKSLASH, _PERCENT, _ESC = b"\\%\x1b"
 
 _SHORT_ESCAPES = {b"n": b"\n", b'"': b'"', b"t": b"\t", b"r": b"\r", b"/": b"/", b"'": b"'"}
 _OTHER_ESCAPE = re.compile(
-    rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"  # a surrogate pair
-    rb"|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[0-3][0-7]{2}|[0abefv])"
+    rb"(\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"  # a surrogate pair
+    rb"|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[0-3][0-7]{2}|[0abefv]))"
 )
 _CONTROLS = {b"0": b"\n", b"a": b"\a", b"b": b"\b", b"e": b"\x1b", b"f": b"\f", b"v": b"\v"}
-_PERCENT_ESCAPES = re.compile(rb"%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2}){0,1000}")
-_TERMINAL_CODE = re.compile(rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|[()][0-9A-Z])")
+_PERCENT_ESCAPES = re.compile(rb"(%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2}){0,1000})")
+_TERMINAL_CODE = re.compile(rb"(\x1b(?:\[[0-?]*+[ -/]*+[@-~]|[()][0-9A-Z]))")
+_WINDOW = 64 * 1024
 
 
 class _Layer(NamedTuple):
@@ -102,11 +103,19 @@ def _drop_terminal_codes(text: bytes) -> bytes:
 
 
 def _overwrite(text: bytes, pattern: re.Pattern[bytes], decode: Callable[[bytes], bytes]) -> bytes:
-    """Like `pattern.sub`, which would hold some hundred bytes for each of what may be millions of matches."""
-    filled = bytearray(text)
-    for match in pattern.finditer(text):
-        filled[match.start() : match.end()] = decode(match[0])
-    return bytes(filled)
+    """Like `pattern.sub`, but faster, and by windows, as each of what may be millions of matches takes memory.
+
+    The pattern's one group is the whole match.
+    """
+    windows, start = [], 0
+    while start < len(text):
+        last = pattern.search(text, start + _WINDOW)
+        end = last.end() if last else len(text)
+        pieces = pattern.split(text[start:end])
+        pieces[1::2] = map(decode, pieces[1::2])
+        windows.append(b"".join(pieces))
+        start = end
+    return b"".join(windows)
 
 
 # JSON inside JSON inside a JSON document is as deep as tools commonly nest; a URL inside a URL likewise.
