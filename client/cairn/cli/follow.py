@@ -23,6 +23,8 @@ from cairn.masking import count_images, local_masker
 from cairn_shared.domain.masking import mask_run_document
 
 _POLL_S = 0.1
+_REST_PER_WORK = 9
+_LONGEST_PAUSE_S = 1.0
 _CLOSING_PATIENCE_S = 10
 
 
@@ -95,11 +97,16 @@ class _Following:
         backoff = Backoff()
         snapshot, self._first = self._first, None
         self._take(snapshot)
+        pause_s = _POLL_S
         while not stop.asked:
             if backoff.is_over:
                 self._flush(backoff)
-            time.sleep(_POLL_S)
-            self._take(self._poll())
+            time.sleep(pause_s)
+            began = time.process_time()
+            snapshot = self._poll()
+            # A look at a long session takes longer, and must not take the agent's core.
+            pause_s = min(max(_POLL_S, _REST_PER_WORK * (time.process_time() - began)), _LONGEST_PAUSE_S)
+            self._take(snapshot)
         self._take(self._poll(final=True))
         self._close()
 

@@ -86,7 +86,8 @@ class ClaudeCode(Reader):
         project = self.path.parent
         for name in [self.path.stem] if _UUID.fullmatch(self.path.stem) else self._folders:
             for path in (project / name / "subagents").rglob("agent-*.jsonl"):
-                yield file_in(project, str(path.relative_to(project)))
+                if path not in self._companions:  # checking where it leads is most of an idle follower's work
+                    yield file_in(project, str(path.relative_to(project)))
         for each in self.family.delegations():
             if _PLAIN_NAME.fullmatch(each.agent_id) and each.agent_id not in self.family.subagents and each.step.open:
                 folders = [*(f"{name}/subagents" for name in self._folders), "."]
