@@ -17,7 +17,8 @@ from cairn_shared.domain.masking.values import is_dummy_token, is_placeholder, r
 from cairn_shared.domain.masking.views import without_nul
 
 # A long text is scanned in windows, which bounds the findings held at once and the cost of a pattern's worst case.
-_WINDOW = 64 * 1024
+# With both margins it stays within 64 KiB, past which the scanner can take 50 times as long for each finding.
+_WINDOW = 54 * 1024
 _LOOK_BACK = 1024
 _LOOK_AHEAD = 8 * 1024
 # Goes first, or the scanner would take a leading byte-order mark as its cue to transcode, and offsets would be wrong.
