@@ -1,6 +1,7 @@
 """The `cairn` command. A subcommand's module loads only when it runs, so `cairn --help` is instant."""
 
 import importlib
+import sys
 from typing import Any
 
 import click
@@ -34,6 +35,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        # Where rich is installed, httpx loads it for a command line of its own. That is a fifth of this one's time.
+        sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # None makes the import fail
         module = importlib.import_module(COMMANDS[cmd_name][0])
         command: click.Command = getattr(module, cmd_name)
         return command
