@@ -26,7 +26,7 @@ _HIGHLIGHTED = """[...(CSS.highlights.get("quote") ?? [])].filter((range) => !ra
 def select(locator, text, rank=0):
     """Select drawn text, or a later occurrence of it."""
     expect(locator).to_contain_text(text)
-    expect(locator.locator(".prose-plain, .code-plain")).to_have_count(0)  # a renderer would replace the text
+    expect(locator.locator(".stand-in")).to_have_count(0)  # a renderer would replace the text
     locator.evaluate(_SELECT, [text, rank])
 
 

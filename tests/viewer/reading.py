@@ -5,6 +5,7 @@ import functools
 from pathlib import Path
 
 from tests.api.runs import span
+from tests.support.servers import wait_for
 
 AXE = Path(__file__).parents[2] / "web_static/node_modules/axe-core/axe.min.js"
 PHONE = {"width": 390, "height": 800}
@@ -111,8 +112,7 @@ def held(page, pattern):
     waiting = []
     page.route(pattern, lambda route: waiting.append(route))
     yield
-    while not waiting:
-        next_frames(page)
+    wait_for(lambda: next_frames(page) or waiting, f"a request for {pattern}")
     next_frames(page)
     page.route(pattern, lambda route: route.continue_())
     for route in waiting:

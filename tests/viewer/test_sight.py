@@ -72,3 +72,19 @@ def test_a_quote_is_shown_when_its_text_comes_late(page, author, visit):
     expect_in_sight(page, "quote", "needle")
     next_frames(page)
     expect_in_sight(page, "quote", "needle")
+
+
+def test_a_quote_does_not_pull_the_reader_from_a_later_hit(page, author, visit):
+    run = create(author, [span("log", output="a pin here"), *many(60), span("last", 1_000, output="a needle here")])
+    thread = post(author, run, "Look", **quoting("output", "a pin here", "pin", "log"))
+    visit(run)
+    page.locator(".stream .thread-quote").click()
+    expect_in_sight(page, "quote", "pin")
+    page.get_by_role("searchbox").click()
+    page.keyboard.type("needle")
+    expect_in_sight(page, "current-hit", "needle")
+    post(author, run, "A reply", parent_id=thread)
+    expect(event(page, "log")).to_contain_text("A reply")
+    next_frames(page)
+    next_frames(page)
+    expect_in_sight(page, "current-hit", "needle")

@@ -26,10 +26,13 @@ function showRange(range: Range, parent: Element): void {
 
 /** Keeps one passage in sight while it is drawn again or pushed about by late text, until the reader takes over. */
 export class Follower {
+  static #latest?: Follower;
   readonly #following = new AbortController();
   #shown?: { node: Node; height?: number };
 
   constructor() {
+    Follower.#latest?.stop(); // two would pull against each other
+    Follower.#latest = this;
     // Clicking or typing in a box, such as the search's, moves nothing.
     const takeOver = ({ target }: Event) => target instanceof HTMLInputElement || this.stop();
     for (const type of ["wheel", "pointerdown", "keydown", "hashchange"]) {

@@ -19,7 +19,6 @@ const sought = signal<{ id: string; follower: Follower } | null>(null);
 
 export function showQuote({ surface }: Discussion, thread: Quoting): void {
   surface.show(placeOf(thread));
-  sought.peek()?.follower.stop();
   sought.value = { id: thread.id, follower: new Follower() };
 }
 
