@@ -1,6 +1,7 @@
 """Taking out a secret that masking missed."""
 
 import json
+import time
 import tracemalloc
 
 import psycopg
@@ -192,6 +193,24 @@ def test_a_failing_blob_store_leaves_the_run_whole_and_no_stray_bytes(heavy_run,
     reap(backend)
     assert set(tmp_path.rglob("*")) == before
     assert read_content(backend, find_output(backend, None, run, "0"), 0, 8) == b"0 sesame"
+
+
+def test_a_redaction_stops_writing_when_the_blob_store_fails(database_url, tmp_path, monkeypatch):
+    tried = []
+
+    def failing_put(blobs):
+        tried.append(blobs)
+        time.sleep(0.3)
+        raise BlobStoreFailed("write")
+
+    with own_backend(database_url, tmp_path) as (backend, caller):
+        spans = [span(str(number), output=f"{number} sesame ".ljust(17_000, "\n")) for number in range(120)]
+        run = create_run(backend, caller, RunIn.model_validate({"spans": spans}))["id"]
+        monkeypatch.setattr(backend.blobs, "batch_size", 1)
+        monkeypatch.setattr(backend.blobs, "put", failing_put)
+        with pytest.raises(Unavailable):
+            redact_in_process(backend, caller, run, "sesame")
+    assert len(tried) < len(spans)
 
 
 def test_a_comment_made_while_blobs_are_being_stored_is_redacted_too(heavy_run, monkeypatch):

@@ -74,8 +74,9 @@ def run_close(backend: Backend, caller: Caller, sent: arguments.Close) -> View:
 @_tool(writes=False)
 def run_read(backend: Backend, caller: Caller, sent: arguments.ReadRun) -> View:
     """Read a run: its prompt, its stats and a page of its spans, flat and with parents first. While `has_more`, call
-    again with `after` set to `cursor`; do the same to follow a run whose status is "open". To see one step whole, or a
-    field that is listed in `clipped`, use span_output. In a long run, find steps with run_search."""
+    again with `after` set to `cursor`; do the same to follow a run whose status is "open". Only a call without `after`
+    gives the stats. To see one step whole, or a field that is listed in `clipped`, use span_output. In a long run, find
+    steps with run_search."""
     run_id, limit = _id(backend, sent.id), sent.limit or MOST_ITEMS
     return excerpts.read_run(backend, caller, run_id, sent.after, limit, bodies=sent.view == "full")
 

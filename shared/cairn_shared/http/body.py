@@ -41,7 +41,7 @@ async def read_body(request: Request, limit: int) -> bytes:
     declared = request.headers.get("content-length", "")
     if declared.isdecimal() and int(declared) > limit:
         raise _too_large(limit)
-    chunks, size, began = [], 0, time.monotonic()
+    chunks, size = [], 0
     async for chunk in request.stream():
         chunks.append(chunk)
         if (size := size + len(chunk)) > limit:
@@ -50,7 +50,7 @@ async def read_body(request: Request, limit: int) -> bytes:
     if "aws.context" not in request.scope:  # here, unlike on Lambda, a slow upload does not use up the time for work
         deadline.set_time_left(deadline.DEFAULT_S)
     # The credential was checked before the body, and a sender can hold that back until long after a revocation.
-    if time.monotonic() - began > _SLOW_S and (caller := request.scope.get("caller")):
+    if (caller := request.scope.get("caller")) and time.perf_counter() - request.scope["began"] > _SLOW_S:
         await in_thread(confirm, current_backend(), caller)
 
     encoding = request.headers.get("content-encoding", "identity").lower()

@@ -28,6 +28,7 @@ class RequestContext:
             await self._app(scope, receive, send)
             return
         began, request_id = time.perf_counter(), _begin(scope)
+        scope["began"] = began
         record: dict[str, Any] = {"request_id": request_id, "method": scope["method"]}
 
         async def send_with_headers(message: Message) -> None:

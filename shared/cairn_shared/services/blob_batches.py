@@ -1,7 +1,8 @@
 """Reading and writing many blobs side by side, with only so many bytes in memory."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from typing import Any
 
 from cairn_shared import cores
 from cairn_shared.domain.span import Span
@@ -33,3 +34,11 @@ def start_writes(backend: Backend, blobs: Mapping[str, bytes]) -> dict[str, Futu
         put = blob_threads.submit(store.put, {blob_key(sha256): blobs[sha256] for sha256 in batch})
         puts |= dict.fromkeys(batch, put)
     return puts
+
+
+def await_all(jobs: Collection[Future[Any]]) -> None:
+    """Gives up at the first failure. Even then none is left running, so that their claims can be released."""
+    done, unfinished = wait(jobs, return_when=FIRST_EXCEPTION)
+    wait([job for job in unfinished if not job.cancel()])
+    for job in done:
+        job.result()

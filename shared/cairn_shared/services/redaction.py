@@ -1,13 +1,12 @@
 """Taking out a secret that masking missed.
 
-Blobs are stored before the rows that use them, and only one is held in memory at a time. So the work is done twice:
+Blobs are stored before the rows that use them, and only a batch is held in memory at a time. So the work is done twice:
 first with no lock, to store the new blobs, and then in the one transaction that rewrites the rows. What was masked
 the first time cannot have changed by the second, or the artifact would have had a new id.
 """
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import wait
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,7 +25,7 @@ from cairn_shared.domain.span import Span
 from cairn_shared.domain.span_masking import RunTexts, mask_spans
 from cairn_shared.services.artifact_access import lock_with_parts, managed_artifact
 from cairn_shared.services.backend import Backend
-from cairn_shared.services.blob_batches import by_blob_bytes, start_reads, start_writes
+from cairn_shared.services.blob_batches import await_all, by_blob_bytes, start_reads, start_writes
 from cairn_shared.services.blob_cleanup import free_blobs_now
 from cairn_shared.services.comment_redaction import redact_comments
 from cairn_shared.services.outputs import Content, read_content
@@ -148,6 +147,7 @@ class _Redaction:
         unseen = {(span.output_sha256, span.output_media_type) for span in batch if span.output_sha256}
         unseen = unseen.difference(self._blobs)
         reads, changed = start_reads(self.backend, (sha256 for sha256, _ in unseen)), {}
+        await_all(reads.values())
         for sha256, media_type in unseen:
             data, masked = mask_bytes(self.masker, reads[sha256].result(), media_type)
             if len(data) > MAX_OUTPUT_BYTES:
@@ -168,9 +168,7 @@ class _Redaction:
         """The second pass finds nothing left to store."""
         if new := {sha256: data for sha256, data in blobs.items() if sha256 not in self.claims}:
             self.claims |= blob_refs.claim(self.db, new)
-            # All end before one may fail, as no claim may be released while its bytes are still on their way.
-            for put in wait(start_writes(self.backend, new).values()).done:
-                put.result()
+            await_all(start_writes(self.backend, new).values())
 
     def _refer_to(self, used: set[str], part: Artifact) -> None:
         blob_refs.attach(self.db, [self.claims[sha256] for sha256 in used & self.claims.keys()], part.pk)
