@@ -53,12 +53,13 @@ def appends(server: Server, seed: int) -> None:
 
 
 def long_runs(seed: int) -> None:
-    """Each size has its own server, so that the peak of memory is that size's."""
-    figures = []
-    for count in (10_000, 100_000):
-        pages = pages_of(rest_spans(generate(seed, count)))
+    """Each run has its own server, so that the peak of memory is that run's. The sizes take turns, three times."""
+    pages = {count: pages_of(rest_spans(generate(seed, count))) for count in (10_000, 100_000)}
+    samples: dict[int, list[list[float]]] = {count: [] for count in pages}
+    for count in [*pages] * 3:
         with Server(CAIRN_MAX_SPANS_PER_RUN=count, CAIRN_WORKERS=1) as server:
-            figures.append([each / count for each in _write_and_read(server, pages)])
+            samples[count].append([each / count for each in _write_and_read(server, pages[count])])
+    figures = [list(map(statistics.median, zip(*each, strict=True))) for each in samples.values()]
     for name, small, large in zip(("Write", "Read"), *figures, strict=False):
         ratio(f"{name}, per span: 10,000 spans, 100,000", small, large, 1.5, lambda s: f"{s * 1e6:.0f} µs")
     ratio("Peak memory, per span: the same", figures[0][2], figures[1][2], 1.5, lambda size: f"{size:,.0f} B")
