@@ -44,7 +44,6 @@ def test_a_lookup_does_not_walk_the_run(start_server, analysed, monkeypatch):
             lambda: pending.find(db, run, ["p489", "absent"]),
             lambda: outputs.find(db, run_id, "p489"),
             lambda: pending.below(db, run, ["step"]),
-            lambda: pending.any_under(db, run, ["absent", "step"]),
             lambda: pending.page(db, run, run.pending_revision - 2, 10_000),
         )
         for lookup in lookups * 12:  # by then, each statement has a plan that is kept

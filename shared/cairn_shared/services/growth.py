@@ -61,7 +61,7 @@ def plan(db: Connection, run: Run, new: Sequence[Span], known: Known, *, repair:
     finished = [span for span in new if not span.in_flight]
     ids = {span.span_id for span in new}
     can_place = any(span.parent_span_id is None or span.parent_span_id in known.stored for span in finished)
-    earlier = _waiting_for(db, run, {span.span_id for span in finished}, repair) if can_place else []
+    earlier = pending.below(db, run, [span.span_id for span in finished]) if can_place else []
     candidates = [span for span in earlier if not span.in_flight] + finished
 
     if not can_place:
@@ -89,12 +89,6 @@ def settle_all(db: Connection, run: Run) -> None:
         tree = _repairing_tree(db, run, spans.find(db, run, _parents_of(waiting)))
         settled = tree.grow(release(waiting, tree))
         Growth(placed=[], waiting=[], settled=settled, replaced=[]).count(run).write(db, run)
-
-
-def _waiting_for(db: Connection, run: Run, ids: set[str], is_trace: bool) -> list[Span]:
-    if is_trace:  # mostly all of it waits for the root, and a scan is faster than a walk
-        return pending.outline(db, run) if pending.any_under(db, run, ids) else []
-    return pending.below(db, run, ids)
 
 
 def _check_waiting(db: Connection, run: Run, waiting: Sequence[Span], tree: Tree, known: Known) -> None:

@@ -12,13 +12,14 @@ from cairn_shared.storage.span_rows import BODIES, CONTENT, CONTENT_TYPES, OUTLI
 _HEAD = "span_id, parent_span_id, category, name, tool, start_ms - %(origin)s, duration_ms, 0, 0, revision"
 _TIMES = "span_id, parent_span_id, '', '', NULL, start_ms - %(origin)s, duration_ms"
 _PLACE = ("span_id", "parent_span_id", "duration_ms", "depth", "seq", "position")
-_OWN_TYPES = {"run_pk": "int8", "parent_span_id": "text", "start_ms": "int8", "revision": "int8"}
+_OWN_TYPES = {"run_pk": "int8", "is_indexed": "bool", "parent_span_id": "text", "start_ms": "int8", "revision": "int8"}
 
 
 def insert(db: Connection, run: Run, spans: Sequence[Span]) -> None:
-    origin = run.started_ms
+    origin, is_indexed = run.started_ms, _is_indexed(run)
     rows = [
-        (run.pk, span.parent_span_id, origin + span.start_offset_ms, span.position, *content_of(span)) for span in spans
+        (run.pk, is_indexed, span.parent_span_id, origin + span.start_offset_ms, span.position, *content_of(span))
+        for span in spans
     ]
     span_rows.insert(db, "pending_spans", _OWN_TYPES, rows)
 
@@ -60,10 +61,13 @@ def outline(db: Connection, run: Run) -> list[Span]:
 
 
 def below(db: Connection, run: Run, parent_ids: Collection[str]) -> list[Span]:
-    """The part of the `outline` that hangs under these, however deep."""
+    """The part of the `outline` that hangs under these, however deep. Of a trace, it may be more."""
+    if not _is_indexed(run):
+        return outline(db, run) if _any_under(db, run, parent_ids) else []
     # `OFFSET 0` makes it one probe of the index for each parent.
     children = """LATERAL (SELECT span_id, parent_span_id, start_ms, duration_ms, revision FROM pending_spans
-                           WHERE run_pk + 0 = %(run)s AND parent_span_id = above.span_id OFFSET 0) AS child"""
+                           WHERE run_pk + 0 = %(run)s AND parent_span_id = above.span_id AND is_indexed
+                           OFFSET 0) AS child"""
     query = f"""WITH RECURSIVE found AS (
                     SELECT child.* FROM unnest(%(ids)s::text[]) AS above (span_id), {children} UNION
                     SELECT child.* FROM found AS above, {children})
@@ -71,18 +75,23 @@ def below(db: Connection, run: Run, parent_ids: Collection[str]) -> list[Span]:
     return _select(db, run, query, ids=array(parent_ids)) if parent_ids else []
 
 
-def any_under(db: Connection, run: Run, parent_ids: Collection[str]) -> bool:
-    query = """SELECT FROM unnest(%s::text[]) AS parent, LATERAL (
-                   SELECT FROM pending_spans WHERE run_pk + 0 = %s AND parent_span_id = parent LIMIT 1) AS child
-               LIMIT 1"""
-    return bool(run.pending_count) and db.execute(query, (array(parent_ids), run.pk)).rowcount == 1
-
-
 def page(db: Connection, run: Run, after: int, max_bytes: int) -> list[Span]:
     """Those changed since revision `after`, with bodies, up to and including the one that passes `max_bytes`."""
-    changed = f"pending_spans WHERE {span_rows.in_range('revision')}"
+    changed = f"pending_spans WHERE {span_rows.in_range('revision')} {'AND is_indexed' if _is_indexed(run) else ''}"
     query = span_rows.page_query(f"{_HEAD}, {BODIES}", changed, "revision")
     return _select(db, run, query, after=after, until=run.pending_revision, max_bytes=max_bytes)
+
+
+def _is_indexed(run: Run) -> bool:
+    """By parent and by revision."""
+    return run.channel != "otlp"
+
+
+def _any_under(db: Connection, run: Run, parent_ids: Collection[str]) -> bool:
+    # `IS TRUE` keeps the planner from making it a join, which would read every row before it answers.
+    query = """SELECT FROM pending_spans
+               WHERE run_pk = %s AND (parent_span_id IN (SELECT unnest(%s::text[]))) IS TRUE LIMIT 1"""
+    return bool(run.pending_count and parent_ids) and db.execute(query, (run.pk, array(parent_ids))).rowcount == 1
 
 
 def _select(db: Connection, run: Run, query: str, rows: int = 0, /, **parameters: object) -> list[Span]:

@@ -73,9 +73,11 @@ def in_range(order: str) -> str:
 
 def page_query(columns: str, rows: str, order: str) -> str:
     """Of `rows` (a table and a condition), the first by `order`, up to the one that passes `%(max_bytes)s`."""
+    sizes = f"SELECT {order}, {SIZE} AS size FROM {rows} ORDER BY {order}"  # apart, so that no sort carries bodies
     return f"""SELECT {columns} FROM {rows} AND {order} <= coalesce((
                    SELECT {order} FROM (
-                       SELECT {order}, sum({SIZE}) OVER (ORDER BY {order} ROWS UNBOUNDED PRECEDING) AS bytes FROM {rows}
+                       SELECT {order}, sum(size) OVER (ORDER BY {order} ROWS UNBOUNDED PRECEDING) AS bytes
+                       FROM ({sizes}) AS sizes
                    ) AS sized WHERE bytes >= %(max_bytes)s ORDER BY {order} LIMIT 1), %(until)s)
                ORDER BY {order}"""
 
