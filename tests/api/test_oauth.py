@@ -263,6 +263,18 @@ def test_a_client_revokes_its_grant_with_either_token(app, kind):
     assert refusal(app.refresh(tokens)) == "invalid_grant"
 
 
+@pytest.mark.parametrize("is_revoked", [True, False])
+def test_only_a_grant_that_was_not_revoked_comes_back_with_its_disabled_user(server, user, app, is_revoked):
+    tokens, code = app.connect(), app.code()
+    sql(server, "UPDATE users SET disabled_at = now() WHERE name = %s", user)
+    assert refusal(app.refresh(tokens)) == refusal(app.exchange(code)) == "invalid_grant"
+    if is_revoked:
+        ok(app.post("/oauth/revoke", token=tokens["refresh_token"]))
+    sql(server, "UPDATE users SET disabled_at = NULL WHERE name = %s", user)
+    assert app.is_accepted(tokens) != is_revoked
+    assert app.refresh(tokens).is_success != is_revoked
+
+
 def test_a_user_lists_and_ends_only_their_own_grants(app, other):
     app.code()  # never exchanged, so not listed
     tokens = app.connect()

@@ -6,11 +6,11 @@ import time
 import pytest
 
 from cairn_shared.domain.annotation_requests import CommentIn
-from cairn_shared.domain.errors import NotFound
+from cairn_shared.domain.errors import NotFound, Unauthorized
 from cairn_shared.domain.requests import RunIn
 from cairn_shared.services import comments, excerpts, live, members, reading, search, sharing, sign_in_links
 from cairn_shared.services.ingest import create_run
-from cairn_shared.services.tokens import authenticate, issue_token
+from cairn_shared.services.tokens import authenticate, issue_token, revoke_token
 from cairn_shared.services.visitors import Visitor
 from cairn_shared.storage import annotations, references, span_rows
 from tests.api import otlp
@@ -89,6 +89,21 @@ def test_an_invite_made_as_its_administrator_is_disabled_is_dead(services):
     token = sign_in_links.invite(backend, administrator, "newcomer")["url"].partition("#")[2]
     with pytest.raises(NotFound):
         sign_in_links.use(backend, Visitor("127.0.0.1", None), token)
+
+
+def test_two_administrators_cannot_disable_each_other(services):
+    backend, _ = services
+    one, two = (authenticate(backend, issue_token(backend, name, admin=True), "api") for name in ("one", "two"))
+    members.change_member(backend, one, two.user_id, disabled=True)
+    with pytest.raises(Unauthorized):
+        members.change_member(backend, two, one.user_id, disabled=True)
+
+
+def test_a_token_revoked_during_the_request_makes_no_sign_in_link(services):
+    backend, author = services
+    revoke_token(backend, author, author.credential_id)
+    with pytest.raises(Unauthorized):
+        sign_in_links.create_own_link(backend, author, "/")
 
 
 def post_slowly(client, path, body, meanwhile):

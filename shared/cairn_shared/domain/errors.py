@@ -52,6 +52,11 @@ class Unauthorized(DomainError):
     code = "unauthorized"
 
 
+class InvalidToken(Unauthorized):
+    def __init__(self) -> None:
+        super().__init__("The token is unknown, expired or revoked.", "invalid_token")
+
+
 class Forbidden(DomainError):
     code = "forbidden"
 

@@ -2,7 +2,7 @@
 
 from cairn_shared.domain.account_views import People
 from cairn_shared.domain.caller import Caller
-from cairn_shared.domain.errors import Conflict, NotFound
+from cairn_shared.domain.errors import Conflict, InvalidToken, NotFound
 from cairn_shared.domain.names import clean_name
 from cairn_shared.services.backend import Backend
 from cairn_shared.storage import members, sign_in_links, users
@@ -33,6 +33,9 @@ def change_member(backend: Backend, caller: Caller, user_id: int, *, disabled: b
     if disabled and user_id == caller.user_id:
         raise Conflict("You cannot disable yourself.", "own_account")
     with backend.db.transaction() as db:
+        members.lock_administrators(db)  # or two could disable each other, and leave none
+        if not users.is_in_force(db, caller.credential_id):
+            raise InvalidToken
         _set_disabled(db, user_id, disabled)
 
 

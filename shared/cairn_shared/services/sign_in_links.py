@@ -5,7 +5,7 @@ from datetime import timedelta
 from cairn_shared.domain.account_views import Link, SignInPreview
 from cairn_shared.domain.caller import Caller
 from cairn_shared.domain.destinations import HOME, is_destination
-from cairn_shared.domain.errors import Conflict, NotFound, invalid
+from cairn_shared.domain.errors import Conflict, InvalidToken, NotFound, invalid
 from cairn_shared.domain.ids import credential_hash, new_credential
 from cairn_shared.domain.names import is_among
 from cairn_shared.services import sessions
@@ -13,7 +13,7 @@ from cairn_shared.services.backend import Backend
 from cairn_shared.services.members import ensure_member, public_name
 from cairn_shared.services.sessions import Arrival
 from cairn_shared.services.visitors import Visitor, count_attempt, dead_link
-from cairn_shared.storage import members, sign_in_links
+from cairn_shared.storage import members, sign_in_links, users
 from cairn_shared.storage.database import Connection
 from cairn_shared.storage.sign_in_links import SignInLink
 
@@ -35,7 +35,9 @@ def create_own_link(backend: Backend, caller: Caller, next_path: str) -> Link:
     if not is_destination(next_path):
         raise invalid("next", "invalid_destination", "must be a page of this server, such as / or /run/{id}")
     url, hashed = _new_link(backend)
-    with backend.db.connection() as db:
+    with backend.db.transaction() as db:
+        if not users.is_in_force(db, caller.credential_id, hold=True):
+            raise InvalidToken
         sign_in_links.add(
             db, hashed, _OWN_LINK_LIFETIME, next_path, user_id=caller.user_id, made_with=caller.credential_id
         )

@@ -5,7 +5,7 @@ from datetime import timedelta
 from cairn_shared.domain.account_requests import TokenIn
 from cairn_shared.domain.account_views import NewToken, TokenList
 from cairn_shared.domain.caller import ALL_SCOPES, Caller, Channel
-from cairn_shared.domain.errors import Conflict, NotFound, Unauthorized
+from cairn_shared.domain.errors import Conflict, InvalidToken, NotFound
 from cairn_shared.domain.ids import credential_hash, new_credential
 from cairn_shared.domain.times import now
 from cairn_shared.services import throttle
@@ -28,7 +28,7 @@ def authenticate(backend: Backend, credential: str, channel: Channel) -> Caller:
     with backend.db.connection() as db:
         caller = users.find_caller(db, credential_hash(credential), channel)
     if caller is None:
-        raise _invalid_token()
+        raise InvalidToken
     return caller
 
 
@@ -38,7 +38,7 @@ def authenticate_write(backend: Backend, token: str) -> Caller:
     with backend.db.connection() as db:
         caller, is_allowed = users.find_writer(db, credential_hash(token), rate)
     if caller is None:
-        raise _invalid_token()
+        raise InvalidToken
     if not is_allowed:
         raise throttle.exceeded(rate)
     return caller
@@ -49,11 +49,7 @@ def confirm(backend: Backend, caller: Caller) -> None:
     with backend.db.connection() as db:
         lost_a_pass = caller.is_guest and not caller.reviewing <= review_links.reviewed_by(db, caller.user_id)
         if lost_a_pass or not users.is_in_force(db, caller.credential_id):
-            raise _invalid_token()
-
-
-def _invalid_token() -> Unauthorized:
-    return Unauthorized("The token is unknown, expired or revoked.", "invalid_token")
+            raise InvalidToken
 
 
 def create_token(backend: Backend, caller: Caller, sent: TokenIn) -> NewToken:

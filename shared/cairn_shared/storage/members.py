@@ -32,6 +32,10 @@ def is_disabled(db: Connection, user_id: int) -> bool:
     return db.execute("SELECT FROM users WHERE id = %s AND disabled_at IS NOT NULL", (user_id,)).rowcount == 1
 
 
+def lock_administrators(db: Connection) -> None:
+    db.execute("SELECT FROM users WHERE is_admin AND NOT is_guest ORDER BY id FOR NO KEY UPDATE")
+
+
 def set_disabled(db: Connection, user_id: int, disabled: bool) -> bool:
     """False if there is no such member."""
     changed = db.execute(

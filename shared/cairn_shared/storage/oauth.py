@@ -30,6 +30,7 @@ class Terms(NamedTuple):
 class GrantRow(NamedTuple):
     id: int
     refresh_hash: bytes | None  # None until the code is exchanged
+    is_suspended: bool  # its user is disabled, so it can be ended but not used
     terms: Terms
 
 
@@ -82,12 +83,12 @@ def lock_by_access_token(db: Connection, token_hash: bytes) -> GrantRow | None:
 
 def _lock(db: Connection, condition: str, hashed: bytes) -> GrantRow | None:
     row = db.execute(
-        f"""SELECT g.id, refresh_hash, client_id, user_id, scopes, redirect_uri, code_challenge
+        f"""SELECT g.id, refresh_hash, disabled_at IS NOT NULL, client_id, user_id, scopes, redirect_uri, code_challenge
             FROM oauth_grants g JOIN users u ON u.id = user_id
-            WHERE {condition} AND expires_at > now() AND disabled_at IS NULL FOR UPDATE OF g""",
+            WHERE {condition} AND expires_at > now() FOR UPDATE OF g""",
         (hashed,),
     ).fetchone()
-    return GrantRow(row[0], row[1], Terms(*row[2:])) if row else None
+    return GrantRow(row[0], row[1], row[2], Terms(*row[3:])) if row else None
 
 
 def renew(db: Connection, grant_id: int, family_hash: bytes, refresh_hash: bytes, lifetime: timedelta) -> None:

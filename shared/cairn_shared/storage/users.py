@@ -67,9 +67,10 @@ def _caller(db: Connection, row: tuple[Any, ...], channel: Channel) -> Caller | 
     return Caller(user_id, name, is_admin, frozenset(scopes), credential_id, channel, is_guest, agent, reviewing)
 
 
-def is_in_force(db: Connection, credential_id: int) -> bool:
+def is_in_force(db: Connection, credential_id: int, *, hold: bool = False) -> bool:
+    """With `hold`, revoking it waits until the transaction ends."""
     query = f"SELECT FROM credentials c JOIN users u ON u.id = c.user_id WHERE c.id = %s AND {_IN_FORCE}"
-    return db.execute(query, (credential_id,)).rowcount == 1
+    return db.execute(f"{query} {'FOR KEY SHARE OF c' if hold else ''}", (credential_id,)).rowcount == 1
 
 
 def tokens_of(db: Connection, user_id: int) -> list[TokenView]:

@@ -103,7 +103,7 @@ class _CodeFlow(AuthorizationCodeGrant[Client, int, Grant]):
 
     def query_authorization_code(self, code: str, client: Client) -> Grant | None:
         row = oauth.lock_by_code(self.server.db, credential_hash(code))
-        return Grant(row) if row and row.terms.client_id == client.row.id else None
+        return Grant(row) if row and not row.is_suspended and row.terms.client_id == client.row.id else None
 
     def authenticate_user(self, authorization_code: Grant) -> int:
         """This comes after the verifier's check, so a code found in a browser's history cannot end the grant."""
@@ -124,7 +124,7 @@ class _RefreshFlow(RefreshTokenGrant[Client, int, Grant]):
 
     def authenticate_refresh_token(self, refresh_token: str) -> Grant:
         row = oauth.lock_by_family(self.server.db, _family_hash(refresh_token))
-        if row is None:
+        if row is None or row.is_suspended:
             raise InvalidGrantError("The refresh token is unknown, expired or revoked. Authorize again.")
         if row.refresh_hash != credential_hash(refresh_token):  # two parties hold it, and either may be the thief
             self.server.end(Grant(row))
