@@ -8,7 +8,7 @@ from collections.abc import Callable
 import httpx
 
 from benchmarks.timing import heading, ms, row, timed
-from benchmarks.workload import text
+from benchmarks.workload import Trace, generate, text
 from cairn_shared.domain.masking import Masker
 from tests.api.runs import append, close, create, follow, ok, span, step
 from tests.support.servers import Server
@@ -52,12 +52,31 @@ def redaction(client: httpx.Client, count: int) -> list[float]:
     return [timed(lambda: ok(client.post(f"/v1/artifacts/{run}/redact", json={"text": "sesame"})))]
 
 
+def lone_spans(client: httpx.Client, count: int) -> list[float]:
+    """Model calls that are traced with no span around them, so that each is a trace."""
+    traces = [Trace(generate(seed, 1)).pages()[0] for seed in range(count)]
+    # Protobuf messages merge when they are joined, and 512 is an exporter's default batch.
+    batches = [b"".join(traces[first : first + 512]) for first in range(0, count, 512)]
+
+    def export() -> None:
+        for batch in batches:
+            answer = client.post("/v1/traces", content=batch, headers={"Content-Type": "application/x-protobuf"})
+            assert not answer.raise_for_status().content
+
+    return [timed(export)]
+
+
 def main() -> None:
     heading("Work", "2,400 spans", "9,600 spans", "Ratio per span")
-    names = ("Record steps of 20 spans under a step in flight", "Join that run's stream", "Redact a blob in each span")
+    names = (
+        "Record steps of 20 spans under a step in flight",
+        "Join that run's stream",
+        "Redact a blob in each span",
+        "Export each span as its own trace, 512 at a time",
+    )
     with Server() as server:
-        client = server.client("bench")
-        sizes = [under_a_root(client, count) + redaction(client, count) for count in (2_400, 9_600)]
+        client, shapes = server.client("bench"), (under_a_root, redaction, lone_spans)
+        sizes = [[seconds for shape in shapes for seconds in shape(client, count)] for count in (2_400, 9_600)]
     for name, small, large in zip(names, *sizes, strict=True):
         row(name, ms(small), ms(large), f"{large / small / 4:.2f}×")
 

@@ -184,3 +184,31 @@ def test_one_request_adds_to_each_of_its_traces(owner):
     export(owner, old.span(1), other.span(2, parent=1))
     export(owner, new.span(3), other.span(1), old.span(2, parent=1))
     assert [list(tree(owner, *trace.runs(owner))) for trace in (old, other, new)] == [[1, 2], [1, 2], [3]]
+
+
+def test_traces_that_share_requests_give_the_runs_that_they_give_alone(start_server):
+    server, rng = start_server(CAIRN_MAX_SPANS_PER_RUN=5), random.Random(11)
+    together, alone = server.client("together"), server.client("alone")
+    traces, rounds = [Trace() for _ in range(24)], [[], [], []]
+    for index, trace in enumerate(traces):
+        sent = [[] for _ in rounds]
+        for number in range(1, rng.choice((1, 1, 2, 4, 13)) + 1):
+            texts = {"input.value": f'{index} "\\u0000\x01\n{{é😀}}', "output.value": f"{index} {number} " * 5_000}
+            rng.choice(sent).append(trace.span(number, number, 100, rng.randrange(number), texts))
+        for requests, spans in zip(rounds, sent, strict=True):
+            requests.append(spans)
+    for requests in rounds:
+        assert export(together, *itertools.chain(*requests)) == {}
+        for spans in requests:
+            export(alone, *spans)
+
+    def stored(client, run):
+        fields = [read(client, run).get(name) for name in ("title", "prompt", "started_at", "status")]
+        close(client, run)
+        outputs = [output(client, run, each["span_id"]).text for each in log(client, run)]
+        return fields, tree(client, run), outputs, bool(read(client, run)["next_id"])
+
+    for trace in traces:
+        first, second = ([stored(client, run) for run in trace.runs(client)] for client in (together, alone))
+        assert first
+        assert first == second

@@ -215,6 +215,14 @@ def test_the_schema_has_no_status_for_a_span(local_server):
     assert not [name for name in columns if any(word in name for word in ("status", "error", "cost"))]
 
 
+@pytest.mark.parametrize("fraction", ["", ".000001", ".001000", ".012345", ".999999"])
+def test_a_runs_own_fields_read_back_exactly(owner, fraction):
+    texts = dict.fromkeys(("title", "prompt", "model"), 'a "b" \\u0000 \\ \x01 {é😀} null')
+    times = {"started_at": f"1970-01-01T00:00:00{fraction}Z", "ended_at": f"9999-12-31T23:59:59{fraction}Z"}
+    run = read(owner, create(owner, **texts, **times))
+    assert {name: run[name] for name in texts | times} == texts | times
+
+
 def test_the_last_second_of_year_9999_reads_back_whatever_zone_the_server_is_told(start_server):
     owner = start_server(PGTZ="Pacific/Kiritimati").client("owner")
     run = create(owner, started_at="9999-12-31T23:59:59Z")

@@ -24,31 +24,34 @@ class Known:
 
 @dataclass
 class Growth:
+    run: Run
     placed: list[Span]  # new, and in the tree
     waiting: list[Span]  # new, and outside it
     settled: list[Span]  # pending until now
     replaced: list[str]  # the steps in flight that new spans supersede
 
-    def count(self, run: Run) -> Self:
+    def count(self) -> Self:
         """Bring the run's counts up to date, which comes before `write`."""
+        run = self.run
         run.cursor += len(self.placed) + len(self.settled)
         run.pending_count += len(self.waiting) - len(self.settled) - len(self.replaced)
         for span in self.waiting:
             span.position = run.pending_revision = run.pending_revision + 1
         return self
 
-    def write(self, db: Connection, run: Run) -> None:
-        if self.settled:
-            pending.settle(db, run, self.settled)
-        if self.settled or self.replaced:
-            if run.pending_count == len(self.waiting):  # the usual end of a trace, and cheaper
-                pending.clear(db, run)
+
+def write(db: Connection, *planned: Growth) -> None:
+    """At most one for each run. Their new rows share a statement."""
+    for each in planned:
+        if each.settled:
+            pending.settle(db, each.run, each.settled)
+        if each.settled or each.replaced:
+            if each.run.pending_count == len(each.waiting):  # the usual end of a trace, and cheaper
+                pending.clear(db, each.run)
             else:
-                pending.delete(db, run, self.replaced + [span.span_id for span in self.settled])
-        if self.placed:
-            spans.insert(db, run, self.placed)
-        if self.waiting:
-            pending.insert(db, run, self.waiting)
+                pending.delete(db, each.run, each.replaced + [span.span_id for span in each.settled])
+    spans.insert(db, ((each.run, each.placed) for each in planned if each.placed))
+    pending.insert(db, ((each.run, each.waiting) for each in planned if each.waiting))
 
 
 def look_up(db: Connection, run: Run, arrivals: Sequence[Span]) -> Known:
@@ -76,11 +79,12 @@ def plan(db: Connection, run: Run, new: Sequence[Span], known: Known, *, repair:
     if waiting and not repair:
         _check_waiting(db, run, waiting, tree, known)
     return Growth(
+        run,
         placed=[span for span in placed if span.span_id in ids],
         waiting=waiting,
         settled=[span for span in placed if span.span_id not in ids],
         replaced=list(ids & known.pending.keys()),
-    ).count(run)
+    ).count()
 
 
 def settle_all(db: Connection, run: Run) -> None:
@@ -88,7 +92,7 @@ def settle_all(db: Connection, run: Run) -> None:
     if waiting := pending.outline(db, run):
         tree = _repairing_tree(db, run, spans.find(db, run, _parents_of(waiting)))
         settled = tree.grow(release(waiting, tree))
-        Growth(placed=[], waiting=[], settled=settled, replaced=[]).count(run).write(db, run)
+        write(db, Growth(run, placed=[], waiting=[], settled=settled, replaced=[]).count())
 
 
 def _check_waiting(db: Connection, run: Run, waiting: Sequence[Span], tree: Tree, known: Known) -> None:

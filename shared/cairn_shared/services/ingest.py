@@ -68,7 +68,7 @@ def _create(backend: Backend, caller: Caller, sent: RunIn, attempt: idempotency.
     with transaction_with_blobs(backend, page.blobs) as (db, blob_writes):
         if earlier := _lock_earlier_part(db, caller, sent.continues) if sent.continues else None:
             run.restrict_to(earlier)
-        runs.insert(db, run, backend.settings.quiet_s)
+        runs.insert(db, [runs.New(run, backend.settings.quiet_s)])
         if attempt and not idempotency.record(db, attempt, run, page.masked):
             raise _KeyTaken
         if earlier:

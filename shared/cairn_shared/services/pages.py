@@ -61,7 +61,7 @@ def store(backend: Backend, db: Connection, blob_writes: BlobWrites, run: Run, p
     _link_produced(db, run, page, finishing)
 
     blob_writes.keep(run, (span.output_sha256 for span in new))
-    planned.write(db, run)
+    growth.write(db, planned)
     if page.parts.joined:
         uploads.mark_used(db, page.parts.joined, run.pk)
     return new

@@ -1,7 +1,7 @@
 """Storing what an OpenTelemetry exporter sent. One trace is one run, until a close or the span ceiling."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cairn_shared.domain import times
 from cairn_shared.domain.caller import Caller
@@ -39,9 +39,26 @@ def store_traces(backend: Backend, caller: Caller, exported: Sequence[ExportedSp
         cut_to_limits(trace, report)
     with transaction_with_blobs(backend, spill_outputs(all_spans)) as (db, blob_writes):
         runs_of = runs.lock_traces(db, caller.user_id, [trace.trace_id for trace in traces])
+        unwritten = _Unwritten(db)
         for trace in traces:
-            _TraceWriter(backend, db, blob_writes, caller, trace, runs_of[trace.trace_id], report).write()
+            _TraceWriter(backend, db, blob_writes, unwritten, caller, trace, runs_of[trace.trace_id], report).write()
+        unwritten.write()
     return report
+
+
+@dataclass
+class _Unwritten:
+    """Rows held back so that traces share round trips: an exporter's batch can be hundreds of one-span traces."""
+
+    db: Connection
+    new_runs: list[runs.New] = field(default_factory=list)
+    planned: list[growth.Growth] = field(default_factory=list)
+
+    def write(self) -> None:
+        if self.new_runs:
+            runs.insert(self.db, self.new_runs)
+        growth.write(self.db, *self.planned)
+        self.new_runs, self.planned = [], []
 
 
 @dataclass
@@ -49,6 +66,7 @@ class _TraceWriter:
     backend: Backend
     db: Connection
     blob_writes: BlobWrites
+    unwritten: _Unwritten
     caller: Caller
     trace: Trace
     parts: list[Run]  # the trace's runs, oldest first
@@ -66,6 +84,7 @@ class _TraceWriter:
                 self._add(run, new[:room])
                 new = new[room:]
             if new:
+                self.unwritten.write()
                 close_locked(self.db, run, CloseIn())
                 self._known[-1] = growth.look_up(self.db, run, new)
 
@@ -108,9 +127,8 @@ class _TraceWriter:
                 if span.parent_span_id in earlier.stored:
                     span.parent_span_id = None
 
-        planned = growth.plan(self.db, run, new, self._known[-1], repair=True)
+        self.unwritten.planned.append(growth.plan(self.db, run, new, self._known[-1], repair=True))
         self._save(run)
-        planned.write(self.db, run)
 
     def _save(self, run: Run) -> None:
         settings = self.backend.settings
@@ -118,8 +136,9 @@ class _TraceWriter:
         if run.pk:
             runs.save(self.db, run, quiet_s)
             return
-        runs.insert(self.db, run, quiet_s, self.trace.trace_id)
+        self.unwritten.new_runs.append(runs.New(run, quiet_s, self.trace.trace_id))
         if len(self.parts) > 1:
+            self.unwritten.write()
             references.link_parts(self.db, self.parts[-2], run)
 
     def _take_texts(self, run: Run, is_earliest: bool) -> bool:

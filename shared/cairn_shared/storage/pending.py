@@ -1,6 +1,6 @@
 """The spans that are not yet in a run's tree. Stored with absolute times, and read as offsets from the run's start."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
 
 from cairn_shared.domain.run import Run
@@ -15,12 +15,14 @@ _PLACE = ("span_id", "parent_span_id", "duration_ms", "depth", "seq", "position"
 _OWN_TYPES = {"run_pk": "int8", "is_indexed": "bool", "parent_span_id": "text", "start_ms": "int8", "revision": "int8"}
 
 
-def insert(db: Connection, run: Run, spans: Sequence[Span]) -> None:
-    origin, is_indexed = run.started_ms, _is_indexed(run)
-    rows = [
-        (run.pk, is_indexed, span.parent_span_id, origin + span.start_offset_ms, span.position, *content_of(span))
-        for span in spans
-    ]
+def insert(db: Connection, waiting: Iterable[tuple[Run, Sequence[Span]]]) -> None:
+    rows = []
+    for run, spans in waiting:
+        origin, is_indexed = run.started_ms, _is_indexed(run)
+        rows += [
+            (run.pk, is_indexed, span.parent_span_id, origin + span.start_offset_ms, span.position, *content_of(span))
+            for span in spans
+        ]
     span_rows.insert(db, "pending_spans", _OWN_TYPES, rows)
 
 

@@ -1,7 +1,8 @@
 """A run's own row."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from operator import attrgetter
+from typing import NamedTuple
 
 from cairn_shared.domain.ids import is_id
 from cairn_shared.domain.run import Run
@@ -21,6 +22,12 @@ _CHANGING = ("started_at", "ended_at", "token_count", "cursor", "pending_count",
 _progress_of = attrgetter(*_CHANGING)
 _PROGRESS = f"{', '.join(_CHANGING)}, quiet_at"
 _PROGRESS_VALUES = f"{'%s, ' * len(_CHANGING)}now() + make_interval(secs => %s)"
+
+
+class New(NamedTuple):
+    run: Run
+    quiet_s: int
+    trace_id: str | None = None
 
 
 def find(db: Connection, run_id: str, *, lock: bool = False) -> Run | None:
@@ -56,25 +63,37 @@ def lock_traces(db: Connection, owner_id: int, trace_ids: Collection[str]) -> di
     A lock on the trace itself keeps two requests from each making its run. Traces share those, as a server has few.
     """
     locks = sorted({int(trace_id, 16) % _TRACE_LOCKS_PER_USER for trace_id in trace_ids})
-    # `+ 0` keeps the planner on the trace's index.
-    query = f"{_SELECT} AND a.trace_id = %s AND a.owner_id + 0 = %s ORDER BY a.pk + 0 {_LOCK}"
     # A statement of its own: only the next one sees what committed meanwhile.
     db.execute("SELECT pg_advisory_xact_lock(%s::integer, unnest(%s::integer[]))", (owner_id, array(locks)))
-    return {trace_id: [Run(*row) for row in db.execute(query, (trace_id, owner_id))] for trace_id in trace_ids}
+    # One probe for each trace. `+ 0` keeps the planner on its index, and `(SELECT …)` from planning anew each time.
+    query = f"""SELECT * FROM unnest((SELECT %s::text[])) AS wanted, LATERAL (
+                    {_SELECT} AND a.trace_id = wanted AND a.owner_id + 0 = %s ORDER BY a.pk + 0 {_LOCK}) AS part
+                ORDER BY pk"""
+    found: dict[str, list[Run]] = {trace_id: [] for trace_id in trace_ids}
+    for trace_id, *row in db.execute(query, (array(trace_ids), owner_id)):
+        found[trace_id].append(Run(*row))
+    return found
 
 
-def insert(db: Connection, run: Run, quiet_s: int, trace_id: str | None = None) -> None:
-    """Sets `run.pk`."""
-    ((run.pk,),) = db.execute(
-        f"""WITH artifact AS (
-                INSERT INTO artifacts (id, type, owner_id, title, visibility, channel, on_behalf_of, trace_id,
-                                       created_at, expires_at)
-                VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s) RETURNING pk)
-            INSERT INTO runs (pk, prompt, model, timing, {_PROGRESS})
-            SELECT pk, %s, %s, %s, {_PROGRESS_VALUES} FROM artifact RETURNING pk""",
+def insert(db: Connection, new: Sequence[New]) -> None:
+    """Sets each run's `pk`."""
+    query = f"""WITH artifact AS (
+                    INSERT INTO artifacts (id, type, owner_id, title, visibility, channel, on_behalf_of, trace_id,
+                                           created_at, expires_at)
+                    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s) RETURNING pk)
+                INSERT INTO runs (pk, prompt, model, timing, {_PROGRESS})
+                SELECT pk, %s, %s, %s, {_PROGRESS_VALUES} FROM artifact RETURNING pk"""
+    rows = [
         (run.id, run.type, run.owner_id, run.title, run.visibility, run.channel, run.on_behalf_of, trace_id,
-         run.created_at, run.expires_at, run.prompt, run.model, run.timing, *_progress_of(run), quiet_s),
-    )  # fmt: skip
+         run.created_at, run.expires_at, run.prompt, run.model, run.timing, *_progress_of(run), quiet_s)
+        for run, quiet_s, trace_id in new
+    ]  # fmt: skip
+    if len(rows) == 1:  # a pipeline would cost more than it saves
+        cursor = db.execute(query, rows[0])
+    else:
+        (cursor := db.cursor()).executemany(query, rows, returning=True)
+    for each, result in zip(new, cursor.results(), strict=True):
+        ((each.run.pk,),) = result
 
 
 def save(db: Connection, run: Run, quiet_s: int = 0) -> None:

@@ -91,6 +91,8 @@ def select(db: Connection, query: str, parameters: dict[str, Any], rows: int = 0
 
 def insert(db: Connection, table: str, own_types: dict[str, str], rows: Sequence[tuple[Any, ...]]) -> None:
     """Each row is the values of the table's own columns, followed by `content_of(span)`."""
+    if not rows:
+        return
     types = own_types | CONTENT_TYPES
     if len(rows) == 1:  # as a live agent sends them. A COPY takes two round trips, and cannot be prepared.
         db.execute(f"INSERT INTO {table} ({', '.join(types)}) VALUES ({', '.join(['%s'] * len(types))})", rows[0])

@@ -1,6 +1,6 @@
 """The spans that are in a run's tree."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from cairn_shared.domain.errors import NotFound
 from cairn_shared.domain.run import Run
@@ -22,10 +22,11 @@ _OWN_TYPES = {
 _IN_RANGE = span_rows.in_range("position")
 
 
-def insert(db: Connection, run: Run, spans: Sequence[Span]) -> None:
+def insert(db: Connection, placed: Iterable[tuple[Run, Sequence[Span]]]) -> None:
     rows = [
         (run.pk, span.parent_span_id, span.start_offset_ms, span.depth, span.seq, span.position, ends,
          *content_of(span))
+        for run, spans in placed
         for span, ends in zip(spans, span_rows.ends_siblings(spans), strict=True)
     ]  # fmt: skip
     span_rows.insert(db, "spans", _OWN_TYPES, rows)
